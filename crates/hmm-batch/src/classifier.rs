@@ -1,0 +1,180 @@
+//! Bayes' rule over one model for each class: `P(class | sequence) ∝ prior · P(sequence | class)`.
+
+use std::collections::BTreeMap;
+
+use hmm_core::emission::{Emission, Trainable};
+use hmm_core::engine::{check_length, common_width, distribution};
+use hmm_core::{Error, Hmm, IntoVector, Result, Sequences};
+use rayon::prelude::*;
+
+use crate::{ScoreMatrix, Trainer, score_matrix};
+
+/// One model for each label, with a prior probability.
+///
+/// ```
+/// use hmmkit::{Classifier, Trainer, emission::Normal};
+///
+/// let sequences = [[0.0, 0.2, 4.9, 5.1], [0.1, 5.2, 5.0, 4.8], [5.0, 5.1, 0.2, -0.1], [4.9, 0.0, 0.1, 0.3]];
+/// let trainer = Trainer::left_to_right(2, Normal::default())?;
+/// let classifier = Classifier::fit(&trainer, &sequences, &["rise", "rise", "fall", "fall"])?;
+///
+/// let answers = classifier.classify(&[[0.1, 0.1, 5.0]])?;
+/// assert_eq!(answers.label(0), Some(&"rise"));
+/// # hmmkit::Result::Ok(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classifier<L, E> {
+    labels: Vec<L>,
+    models: Vec<Hmm<E>>,
+    priors: Vec<f64>,
+}
+
+impl<L, E: Emission> Classifier<L, E> {
+    /// From a model for each label. All are equally likely beforehand.
+    ///
+    /// # Errors
+    /// If there are none, a label comes twice, or the models differ in width.
+    pub fn new(classes: impl IntoIterator<Item = (L, Hmm<E>)>) -> Result<Self>
+    where
+        L: Ord,
+    {
+        let (labels, models): (Vec<_>, Vec<_>) = classes.into_iter().unzip();
+        if models.is_empty() {
+            return Err(Error::Empty("classes"));
+        }
+        if let Some(places) = positions(&labels).into_values().find(|places| places.len() > 1) {
+            return Err(Error::RepeatedLabel { first: places[0], second: places[1] });
+        }
+        common_width("model", models.iter().map(Hmm::width))?;
+        Ok(Self { priors: vec![1.0 / models.len() as f64; models.len()], labels, models })
+    }
+
+    /// Trains a model on the sequences of each label. The classes are in the order of the labels,
+    /// and their priors are their shares of the sequences.
+    ///
+    /// # Errors
+    /// As [`Trainer::fit`], and unless there is one label for each sequence.
+    pub fn fit<S: Sequences<E::Observation> + ?Sized>(
+        trainer: &Trainer<E>,
+        sequences: &S,
+        labels: &[L],
+    ) -> Result<Self>
+    where
+        L: Ord + Clone,
+        E: Trainable,
+    {
+        check_length("labels", labels.len(), sequences.count())?;
+        let (names, members): (Vec<_>, Vec<_>) = positions(labels).into_iter().unzip();
+        let fits: Vec<_> = members
+            .par_iter()
+            .with_max_len(1)
+            .map(|members| trainer.fit_members(sequences, members.iter().copied()))
+            .collect();
+        let models = fits
+            .into_iter()
+            .enumerate()
+            .map(|(class, fit)| fit.map(|fit| fit.model).map_err(|error| error.in_model(class)));
+        let shares: Vec<_> =
+            members.iter().map(|members| members.len() as f64 / labels.len() as f64).collect();
+        Self::new(names.into_iter().cloned().zip(models.collect::<Result<Vec<_>>>()?))?
+            .with_priors(shares)
+    }
+
+    /// The same classifier with a prior probability for each class, in the order of [`labels`](Self::labels).
+    ///
+    /// # Errors
+    /// If they are not as many as the classes, or not probabilities that sum to one.
+    pub fn with_priors(self, priors: impl IntoVector) -> Result<Self> {
+        Ok(Self { priors: distribution("priors", priors.to_vector(), self.models.len())?, ..self })
+    }
+
+    /// The label of each class.
+    pub fn labels(&self) -> &[L] {
+        &self.labels
+    }
+
+    /// The model of each class.
+    pub fn models(&self) -> &[Hmm<E>] {
+        &self.models
+    }
+
+    /// The prior probability of each class.
+    pub fn priors(&self) -> &[f64] {
+        &self.priors
+    }
+
+    /// Scores each sequence under each class.
+    ///
+    /// # Errors
+    /// As [`Hmm::log_likelihood`].
+    pub fn classify(
+        &self,
+        sequences: &(impl Sequences<E::Observation> + ?Sized),
+    ) -> Result<Classification<'_, L>> {
+        let log_priors = self.priors.iter().map(|prior| prior.ln()).collect();
+        Ok(Classification {
+            labels: &self.labels,
+            log_priors,
+            scores: score_matrix(&self.models, sequences)?,
+        })
+    }
+}
+
+/// Where each distinct label occurs.
+fn positions<L: Ord>(labels: &[L]) -> BTreeMap<&L, Vec<usize>> {
+    let mut positions = BTreeMap::<_, Vec<_>>::new();
+    labels
+        .iter()
+        .enumerate()
+        .for_each(|(index, label)| positions.entry(label).or_default().push(index));
+    positions
+}
+
+/// A classifier's answers for some sequences. One that no class can emit has no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classification<'a, L> {
+    labels: &'a [L],
+    log_priors: Vec<f64>,
+    scores: ScoreMatrix,
+}
+
+impl<'a, L> Classification<'a, L> {
+    /// The likeliest label of one sequence, and the first of equals.
+    ///
+    /// # Panics
+    /// If there is no such sequence.
+    pub fn label(&self, sequence: usize) -> Option<&'a L> {
+        self.winner(sequence).map(|(class, _)| &self.labels[class])
+    }
+
+    /// The same for each sequence in turn.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = Option<&'a L>> {
+        (0..self.scores.rows().len()).map(|sequence| self.label(sequence))
+    }
+
+    /// The posterior probability of each class for one sequence.
+    ///
+    /// # Panics
+    /// If there is no such sequence.
+    pub fn probabilities(&self, sequence: usize) -> Option<Vec<f64>> {
+        let (_, best) = self.winner(sequence)?;
+        let odds: Vec<_> = self.log_joints(sequence).map(|joint| (joint - best).exp()).collect();
+        let total: f64 = odds.iter().sum();
+        Some(odds.into_iter().map(|odds| odds / total).collect())
+    }
+
+    /// The log-likelihoods behind the answers, without the priors.
+    pub fn scores(&self) -> &ScoreMatrix {
+        &self.scores
+    }
+
+    fn log_joints(&self, sequence: usize) -> impl Iterator<Item = f64> {
+        self.scores.row(sequence).iter().zip(&self.log_priors).map(|(score, prior)| score + prior)
+    }
+
+    fn winner(&self, sequence: usize) -> Option<(usize, f64)> {
+        let possible =
+            self.log_joints(sequence).enumerate().filter(|&(_, joint)| joint > f64::NEG_INFINITY);
+        possible.reduce(|best, next| if next.1 > best.1 { next } else { best })
+    }
+}

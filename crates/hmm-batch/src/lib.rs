@@ -1,0 +1,17 @@
+//! Work on many sequences at once, for [hmmkit](https://docs.rs/hmmkit). Depend on that crate instead.
+//!
+//! Everything runs in the caller's rayon pool. Work is split by the data and merged in a fixed
+//! order, so results, and the choice among several errors, do not depend on the number of threads.
+
+mod classifier;
+mod corpus;
+mod decode;
+mod expectation;
+mod scores;
+mod trainer;
+
+pub use classifier::{Classification, Classifier};
+pub use corpus::Corpus;
+pub use decode::{smooth_all, viterbi_all};
+pub use scores::{ScoreMatrix, score_matrix};
+pub use trainer::Trainer;

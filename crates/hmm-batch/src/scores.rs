@@ -1,0 +1,104 @@
+//! The log-likelihood of every sequence under every model.
+
+use hmm_core::emission::Emission;
+use hmm_core::engine::{Tile, common_width, score_tile};
+use hmm_core::{Error, Float, Hmm, Result, Sequences};
+use rayon::prelude::*;
+
+/// The most models in one task. They share the cost of reading the tile, and their parameters
+/// share the cache.
+const MODELS_PER_TASK: usize = 16;
+/// With fewer tiles than this, each model is a task, so that threads have enough to share.
+const FEW_TILES: usize = 4;
+
+/// Log-likelihoods, with a row for each sequence and a column for each model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ScoreMatrix {
+    values: Vec<f64>,
+    models: usize,
+}
+
+impl ScoreMatrix {
+    /// The scores of one sequence.
+    ///
+    /// # Panics
+    /// If there is no such sequence.
+    pub fn row(&self, sequence: usize) -> &[f64] {
+        &self.values[sequence * self.models..][..self.models]
+    }
+
+    /// The same for each sequence in turn.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[f64]> {
+        self.values.chunks_exact(self.models)
+    }
+
+    /// All scores, row after row.
+    pub fn into_vec(self) -> Vec<f64> {
+        self.values
+    }
+}
+
+/// Scores every sequence under every model. The models may differ in their number of states.
+///
+/// An impossible sequence scores `-inf`, and affects no other.
+///
+/// ```
+/// # use hmmkit::{Chain, Hmm, emission::Normal, score_matrix};
+/// let low = Hmm::new(Chain::ergodic(1, 1.0)?, [Normal::new(0.0, 1.0)?])?;
+/// let high = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(5.0, 1.0)?, Normal::new(9.0, 1.0)?])?;
+///
+/// let scores = score_matrix(&[low, high], &[vec![0.2, -0.3], vec![5.1, 9.0, 8.7]])?;
+/// assert!(scores.row(0)[0] > scores.row(0)[1]);
+/// assert!(scores.row(1)[0] < scores.row(1)[1]);
+/// # hmmkit::Result::Ok(())
+/// ```
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`], and if there are no models or they differ in width.
+pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
+    models: &[Hmm<E>],
+    sequences: &S,
+) -> Result<ScoreMatrix> {
+    if models.is_empty() {
+        return Err(Error::Empty("models"));
+    }
+    let width = common_width("model", models.iter().map(Hmm::width))?;
+    let tiles = Tile::plan(sequences, 0..sequences.count(), width, S::Float::LANES)?;
+    let group = if tiles.len() < FEW_TILES {
+        1
+    } else {
+        models.len().div_ceil(models.len().div_ceil(MODELS_PER_TASK))
+    };
+
+    // Each task has its own stretch of one buffer, and the rows are put in order afterwards.
+    let mut by_tile = vec![0.0; sequences.count() * models.len()];
+    let (mut tasks, mut rest) = (Vec::new(), &mut by_tile[..]);
+    for tile in &tiles {
+        let (scores, later) = rest.split_at_mut(tile.indices().len() * models.len());
+        tasks.extend(
+            scores
+                .chunks_mut(tile.indices().len() * group)
+                .enumerate()
+                .map(|(index, scores)| (tile, index * group, scores)),
+        );
+        rest = later;
+    }
+    let failure = tasks.into_par_iter().with_max_len(1).find_map_first(|(tile, first, scores)| {
+        let (index, error) =
+            score_tile(&models[first..models.len().min(first + group)], tile, scores).err()?;
+        Some(error.in_model(first + index))
+    });
+    if let Some(error) = failure {
+        return Err(error);
+    }
+
+    let (mut values, mut scores) = (vec![0.0; by_tile.len()], by_tile.into_iter());
+    for tile in &tiles {
+        for model in 0..models.len() {
+            for (sequence, score) in tile.indices().iter().zip(&mut scores) {
+                values[sequence * models.len() + model] = score;
+            }
+        }
+    }
+    Ok(ScoreMatrix { values, models: models.len() })
+}

@@ -1,0 +1,179 @@
+//! A bag of frames, as an emission sees it.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
+
+use hmm_kernels::{Columns, Kernels};
+
+use super::Observation;
+use super::store::{Subset, Window};
+use crate::emission::{Emission, Trainable};
+use crate::{Backend, Float, Statistics};
+
+/// Many frames, for an emission to handle in one call.
+///
+/// They come in no useful order: they may be consecutive frames of one sequence, or the same steps
+/// of many, and some may be repeated to fill a vector.
+pub struct Block<'a, O: Observation + ?Sized + 'a = [f64]> {
+    pub(super) view: O::View<'a>,
+    pub(super) len: usize,
+    pub(super) backend: Backend,
+}
+
+impl<'a, O: Observation + ?Sized> Block<'a, O> {
+    /// The number of frames.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no frames.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The frames, one by one.
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = &'a O> + use<'a, O> {
+        O::frames(self.view)
+    }
+
+    /// Calls [`Emission::log_densities`] on the frames that are not wholly missing, and gives the
+    /// others a log-density of zero. This is how a combinator calls a part that sees fewer columns.
+    pub fn score<E: Emission<Observation = O>, F: Float>(self, emission: &E, out: &mut [F]) {
+        match self.present() {
+            None => emission.log_densities(self, out),
+            Some(present) => {
+                out.fill(F::zero());
+                if let Some(block) = self.of_subset(&present) {
+                    present.scatter(out, |out| emission.log_densities(block, out));
+                }
+            }
+        }
+    }
+
+    /// Calls [`Trainable::accumulate`] on the frames that are not wholly missing.
+    pub fn accumulate<E: Trainable<Observation = O>>(
+        self,
+        emission: &E,
+        weights: &[f64],
+        statistics: &mut Statistics,
+    ) {
+        self.with_present(weights, |block, weights| {
+            emission.accumulate(block, weights, statistics)
+        });
+    }
+
+    /// Calls `visit` with the frames that are not wholly missing and their weights, if there are any.
+    pub(crate) fn with_present<T>(
+        self,
+        weights: &[f64],
+        visit: impl FnOnce(Block<'_, O>, &[f64]) -> T,
+    ) -> Option<T> {
+        match self.present() {
+            None => Some(visit(self, weights)),
+            Some(present) => Some(visit(self.of_subset(&present)?, &present.pick(weights))),
+        }
+    }
+
+    /// The frames that have a value, unless all do.
+    fn present(self) -> Option<Rc<Subset>> {
+        struct Present(Option<Rc<Subset>>);
+        let rows = O::rows(self).filter(Block::has_gaps)?;
+        let present = rows.shared(|| {
+            let mut observed = vec![false; rows.len];
+            for column in 0..rows.width() {
+                observed
+                    .iter_mut()
+                    .zip(rows.column::<f64>(column))
+                    .for_each(|(observed, value)| *observed |= !value.is_nan());
+            }
+            let positions: Vec<_> = (0..rows.len).filter(|&position| observed[position]).collect();
+            let columns: Vec<_> = (0..rows.width()).collect();
+            Present(
+                (positions.len() < rows.len)
+                    .then(|| Rc::new(Subset::new(rows, positions, &columns))),
+            )
+        });
+        present.0.clone()
+    }
+
+    fn of_subset<'s>(self, subset: &'s Subset) -> Option<Block<'s, O>> {
+        O::from_rows(subset.store.block(self.backend)).filter(|block| !block.is_empty())
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    pub(crate) fn kernels<F: Float>(&self) -> &'static dyn Kernels<F> {
+        self.backend.kernels()
+    }
+}
+
+impl<'a> Block<'a> {
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.view.width
+    }
+
+    /// One column, with a value for each frame. Loops over columns vectorise.
+    ///
+    /// # Panics
+    /// If there is no such column.
+    pub fn column<F: Float>(&self, index: usize) -> &'a [F] {
+        self.columns().column(index)
+    }
+
+    /// The same frames with only some of their columns.
+    ///
+    /// # Panics
+    /// If the columns are not all there.
+    pub fn select(self, columns: Range<usize>) -> Self {
+        assert!(columns.end <= self.width(), "columns {columns:?} of a block of {}", self.width());
+        let view =
+            Window { first: self.view.first + columns.start, width: columns.len(), ..self.view };
+        Self { view, ..self }
+    }
+
+    /// Whether any value is missing.
+    pub fn has_gaps(&self) -> bool {
+        struct HasGaps(bool);
+        let scan = || {
+            HasGaps(
+                (0..self.width())
+                    .any(|column| !self.kernels::<f64>().all_finite(self.column(column))),
+            )
+        };
+        self.view.store.has_gaps && self.shared(scan).0
+    }
+
+    /// A value that depends on the frames alone, such as their logarithms. It is made once for each
+    /// type `T`, and shared by every state of every model, so give each use a type of its own.
+    pub fn shared<T: Any>(&self, make: impl FnOnce() -> T) -> Rc<T> {
+        self.view.store.cache.get_or_make([self.view.first, self.view.width], make)
+    }
+
+    pub(crate) fn columns<F: Float>(&self) -> Columns<'a, F> {
+        self.view.store.columns().slice(self.view.first..self.view.first + self.view.width)
+    }
+
+    /// Whether the data came as `f32`.
+    pub(crate) fn is_single(&self) -> bool {
+        self.view.store.single
+    }
+}
+
+impl<O: Observation + ?Sized> Clone for Block<'_, O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O: Observation + ?Sized> Copy for Block<'_, O> {}
+
+impl<O: Observation + ?Sized> fmt::Debug for Block<'_, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block").field("len", &self.len).finish_non_exhaustive()
+    }
+}

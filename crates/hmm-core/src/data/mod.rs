@@ -1,0 +1,13 @@
+//! Observations, on their way from the caller's memory to an emission.
+
+mod block;
+mod frames;
+mod observation;
+mod sequence;
+mod store;
+
+pub use block::Block;
+pub use frames::Frames;
+pub use observation::Observation;
+pub use sequence::{Sequence, Sequences};
+pub(crate) use store::{ColumnStore, Subset};

@@ -1,0 +1,211 @@
+//! The two kinds of observation, and how a block of each is gathered and read.
+
+use std::ops::Range;
+
+use super::store::{Cache, ColumnStore, Window};
+use super::{Block, Frames};
+use crate::{Backend, Float};
+
+/// What an emission observes: a row of floats, `[f64]`, or a value of any sized type.
+///
+/// It is implemented for all of them, and has nothing to call.
+pub trait Observation: Sync + Sealed {
+    /// A borrowed sequence.
+    #[doc(hidden)]
+    type Slice<'a, F: Float>: Copy + Send + Sync
+    where
+        Self: 'a;
+    /// Owns the frames of a block.
+    #[doc(hidden)]
+    type Store<'a>: Default
+    where
+        Self: 'a;
+    /// The part of a store that one emission sees.
+    #[doc(hidden)]
+    type View<'a>: Copy
+    where
+        Self: 'a;
+
+    #[doc(hidden)]
+    fn len<F: Float>(slice: Self::Slice<'_, F>) -> usize;
+
+    /// The first frame that is not `width` wide, and its width. An unknown `width` is set.
+    #[doc(hidden)]
+    fn misfit<F: Float>(
+        _slice: Self::Slice<'_, F>,
+        _width: &mut Option<usize>,
+    ) -> Option<(usize, usize)> {
+        None
+    }
+
+    /// Replaces the contents of `store` by `len` frames. `frame` gives the sequence and the index
+    /// of each. If `check`, an infinite value is an error: its position, column and value.
+    #[doc(hidden)]
+    fn gather<'a, F: Float>(
+        store: &mut Self::Store<'a>,
+        backend: Backend,
+        shape: (usize, Option<usize>),
+        check: bool,
+        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+    ) -> Result<(), (usize, usize, f64)>;
+
+    #[doc(hidden)]
+    fn block<'a>(store: &'a Self::Store<'_>, backend: Backend) -> Block<'a, Self>;
+
+    #[doc(hidden)]
+    fn frames<'a>(view: Self::View<'a>) -> impl ExactSizeIterator<Item = &'a Self>
+    where
+        Self: 'a;
+
+    /// The block as rows of floats, if that is what it holds.
+    #[doc(hidden)]
+    fn rows<'a>(_block: Block<'a, Self>) -> Option<Block<'a>> {
+        None
+    }
+
+    /// The reverse of `rows`.
+    #[doc(hidden)]
+    fn from_rows(_block: Block<'_>) -> Option<Block<'_, Self>> {
+        None
+    }
+
+    /// Some columns of a row, or the whole of any other value.
+    #[doc(hidden)]
+    fn part(&self, _columns: Range<usize>) -> &Self {
+        self
+    }
+
+    /// The width, if this is a row.
+    #[doc(hidden)]
+    fn row_width(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether this is a row of nothing but NaN.
+    #[doc(hidden)]
+    fn is_missing(&self) -> bool {
+        false
+    }
+}
+
+pub trait Sealed {}
+impl<T> Sealed for T {}
+impl Sealed for [f64] {}
+
+/// References to the frames of a block, and what has been derived from them.
+#[derive(Debug)]
+pub struct References<'a, T> {
+    frames: Vec<&'a T>,
+    pub(super) cache: Cache,
+}
+
+impl<T> Default for References<'_, T> {
+    fn default() -> Self {
+        Self { frames: Vec::new(), cache: Cache::default() }
+    }
+}
+
+impl<T: Sync> Observation for T {
+    type Slice<'a, F: Float>
+        = &'a [T]
+    where
+        T: 'a;
+    type Store<'a>
+        = References<'a, T>
+    where
+        T: 'a;
+    type View<'a>
+        = &'a References<'a, T>
+    where
+        T: 'a;
+
+    fn len<F: Float>(slice: &[T]) -> usize {
+        slice.len()
+    }
+
+    fn gather<'a, F: Float>(
+        store: &mut References<'a, T>,
+        _: Backend,
+        (len, _): (usize, Option<usize>),
+        _: bool,
+        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+    ) -> Result<(), (usize, usize, f64)> {
+        store.cache.clear();
+        store.frames.clear();
+        store.frames.extend((0..len).map(frame).map(|(slice, index)| &slice[index]));
+        Ok(())
+    }
+
+    fn block<'a>(store: &'a References<'_, T>, backend: Backend) -> Block<'a, T> {
+        Block { view: store, len: store.frames.len(), backend }
+    }
+
+    fn frames<'a>(view: Self::View<'a>) -> impl ExactSizeIterator<Item = &'a T>
+    where
+        T: 'a,
+    {
+        view.frames.iter().copied()
+    }
+}
+
+impl Observation for [f64] {
+    type Slice<'a, F: Float> = Frames<'a, F>;
+    type Store<'a> = ColumnStore;
+    type View<'a> = Window<'a>;
+
+    fn len<F: Float>(slice: Frames<'_, F>) -> usize {
+        slice.len()
+    }
+
+    fn misfit<F: Float>(slice: Frames<'_, F>, width: &mut Option<usize>) -> Option<(usize, usize)> {
+        if slice.is_empty() {
+            return None;
+        }
+        slice.misfit(*width.get_or_insert(slice.frame(0).len().max(1)))
+    }
+
+    fn gather<'a, F: Float>(
+        store: &mut ColumnStore,
+        backend: Backend,
+        (len, width): (usize, Option<usize>),
+        check: bool,
+        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+    ) -> Result<(), (usize, usize, f64)> {
+        store.transpose(len, width.unwrap_or(1), |position| {
+            let (slice, index) = frame(position);
+            slice.frame(index)
+        });
+        if check { store.inspect::<F>(backend) } else { Ok(()) }
+    }
+
+    fn block<'a>(store: &'a ColumnStore, backend: Backend) -> Block<'a> {
+        store.block(backend)
+    }
+
+    fn frames<'a>(view: Self::View<'a>) -> impl ExactSizeIterator<Item = &'a [f64]>
+    where
+        Self: 'a,
+    {
+        view.rows()
+    }
+
+    fn rows<'a>(block: Block<'a>) -> Option<Block<'a>> {
+        Some(block)
+    }
+
+    fn from_rows(block: Block<'_>) -> Option<Block<'_>> {
+        Some(block)
+    }
+
+    fn part(&self, columns: Range<usize>) -> &Self {
+        &self[columns]
+    }
+
+    fn row_width(&self) -> Option<usize> {
+        Some(<[f64]>::len(self))
+    }
+
+    fn is_missing(&self) -> bool {
+        self.iter().all(|value| value.is_nan())
+    }
+}

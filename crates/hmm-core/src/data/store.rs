@@ -1,0 +1,216 @@
+//! The column-major copy of a block of rows, made once and shared by every state of every model.
+
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use hmm_kernels::{Buffer, Columns, PerFloat};
+
+use super::Block;
+use crate::{Backend, Float};
+
+/// Values that were derived from a block, by their type and a key.
+#[derive(Debug, Default)]
+pub struct Cache(RefCell<Vec<(Key, Rc<dyn Any>)>>);
+
+type Key = [usize; 2];
+
+impl Cache {
+    pub(super) fn get_or_make<T: Any>(&self, key: Key, make: impl FnOnce() -> T) -> Rc<T> {
+        let of_type = |(_, value): &(Key, Rc<dyn Any>)| Rc::clone(value).downcast().ok();
+        let found = self.0.borrow().iter().filter(|entry| entry.0 == key).find_map(of_type);
+        found.unwrap_or_else(|| {
+            let value = Rc::new(make());
+            self.0.borrow_mut().push((key, Rc::clone(&value) as Rc<dyn Any>));
+            value
+        })
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.get_mut().clear();
+    }
+}
+
+type Lazy<F> = OnceCell<Buffer<F>>;
+
+/// Rows of floats, stored by column. Other forms are made when somebody asks for them.
+#[derive(Debug, Default)]
+pub struct ColumnStore {
+    len: usize,
+    width: usize,
+    /// Whether the data came as `f32`.
+    pub(super) single: bool,
+    /// Whether any value is NaN.
+    pub(super) has_gaps: bool,
+    columns: PerFloat<Lazy<f32>, Lazy<f64>>,
+    rows: OnceCell<Vec<f64>>,
+    pub(super) cache: Cache,
+}
+
+impl ColumnStore {
+    /// `width` columns of `len` values, each written by `fill(column, values)`.
+    pub(crate) fn from_columns(
+        len: usize,
+        width: usize,
+        mut fill: impl FnMut(usize, &mut [f64]),
+    ) -> Self {
+        let mut store = Self::default();
+        store.replace(len, width, |values: &mut [f64], stride| {
+            values
+                .chunks_exact_mut(stride)
+                .enumerate()
+                .for_each(|(index, column)| fill(index, &mut column[..len]));
+        });
+        store
+    }
+
+    /// Takes `len` rows of `width` values.
+    pub(super) fn transpose<F: Float, Row: AsRef<[F]>>(
+        &mut self,
+        len: usize,
+        width: usize,
+        row: impl Fn(usize) -> Row,
+    ) {
+        self.replace(len, width, |values: &mut [F], stride| {
+            for position in 0..len {
+                let mut index = position;
+                for &value in row(position).as_ref() {
+                    values[index] = value;
+                    index += stride;
+                }
+            }
+        });
+    }
+
+    fn replace<F: Float>(&mut self, len: usize, width: usize, fill: impl FnOnce(&mut [F], usize)) {
+        let stride = Columns::<F>::stride(len);
+        let mut buffer = self.columns.get_mut::<Lazy<F>>().take().unwrap_or_default();
+        let values = buffer.reuse(width * stride);
+        if (len, width) != (self.len, self.width) {
+            // Stale values in the padding would look like missing ones.
+            values.chunks_exact_mut(stride).for_each(|column| column[len..].fill(F::zero()));
+        }
+        fill(values, stride);
+        *self = Self { len, width, single: F::IS_SINGLE, ..Self::default() };
+        *self.columns.get_mut::<Lazy<F>>() = buffer.into();
+    }
+
+    /// Notes whether values are missing. An infinite one is an error: its row, column and value.
+    pub(super) fn inspect<F: Float>(
+        &mut self,
+        backend: Backend,
+    ) -> Result<(), (usize, usize, f64)> {
+        self.has_gaps = !backend.kernels().all_finite(self.buffer::<F>());
+        if !self.has_gaps {
+            return Ok(());
+        }
+        let columns = self.columns::<F>();
+        let infinities = (0..self.width).filter_map(|column| {
+            let row = columns.column(column).iter().position(|value| value.is_infinite())?;
+            Some((row, column, columns.column(column)[row].into()))
+        });
+        infinities.min_by_key(|&(row, ..)| row).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn block(&self, backend: Backend) -> Block<'_> {
+        Block { view: Window { store: self, first: 0, width: self.width }, len: self.len, backend }
+    }
+
+    pub(crate) fn columns<F: Float>(&self) -> Columns<'_, F> {
+        Columns::new(self.buffer(), self.len)
+    }
+
+    #[inline]
+    fn buffer<F: Float>(&self) -> &[F] {
+        self.columns.get::<Lazy<F>>().get_or_init(|| {
+            if self.single { self.converted::<f32, F>() } else { self.converted::<f64, F>() }
+        })
+    }
+
+    fn converted<From: Float, To: Float>(&self) -> Buffer<To> {
+        let (columns, stride) = (self.columns::<From>(), Columns::<To>::stride(self.len));
+        let mut buffer = Buffer::zeros(self.width * stride);
+        for (index, column) in buffer.chunks_exact_mut(stride).enumerate() {
+            column
+                .iter_mut()
+                .zip(columns.column(index))
+                .for_each(|(to, &from)| *to = To::from_f64(from.into()));
+        }
+        buffer
+    }
+
+    fn rows(&self) -> &[f64] {
+        if self.width == 1 {
+            return self.columns().column(0);
+        }
+        self.rows.get_or_init(|| {
+            let (columns, mut rows) = (self.columns::<f64>(), vec![0.0; self.len * self.width]);
+            for column in 0..self.width {
+                rows.chunks_exact_mut(self.width)
+                    .zip(columns.column(column))
+                    .for_each(|(row, &value)| row[column] = value);
+            }
+            rows
+        })
+    }
+}
+
+/// Some consecutive columns of a store.
+#[derive(Clone, Copy, Debug)]
+pub struct Window<'a> {
+    pub(super) store: &'a ColumnStore,
+    pub(super) first: usize,
+    pub(super) width: usize,
+}
+
+impl<'a> Window<'a> {
+    #[inline]
+    pub(super) fn rows(self) -> impl ExactSizeIterator<Item = &'a [f64]> {
+        let Self { store, first, width } = self;
+        store.rows().chunks_exact(store.width).map(move |row| &row[first..first + width])
+    }
+}
+
+/// Some frames of a block, and some of their columns, as a block of their own.
+#[derive(Debug)]
+pub(crate) struct Subset {
+    /// Where each frame is in the whole block.
+    pub positions: Vec<usize>,
+    pub store: ColumnStore,
+}
+
+impl Subset {
+    pub fn new(block: Block<'_>, positions: Vec<usize>, columns: &[usize]) -> Self {
+        fn copy<F: Float>(block: Block<'_>, positions: &[usize], columns: &[usize]) -> ColumnStore {
+            let (mut store, mut has_gaps) = (ColumnStore::default(), false);
+            store.replace(positions.len(), columns.len(), |values: &mut [F], stride| {
+                for (to, &column) in values.chunks_exact_mut(stride).zip(columns) {
+                    let from = block.column::<F>(column);
+                    for (to, &position) in to.iter_mut().zip(positions) {
+                        *to = from[position];
+                        has_gaps |= to.is_nan();
+                    }
+                }
+            });
+            ColumnStore { has_gaps, ..store }
+        }
+        let store = if block.is_single() {
+            copy::<f32>(block, &positions, columns)
+        } else {
+            copy::<f64>(block, &positions, columns)
+        };
+        Self { positions, store }
+    }
+
+    /// The entries of `whole` that belong to this subset.
+    pub fn pick(&self, whole: &[f64]) -> Vec<f64> {
+        self.positions.iter().map(|&position| whole[position]).collect()
+    }
+
+    /// Has `fill` give a value for each frame of the subset, and puts them in their places.
+    pub fn scatter<F: Float>(&self, whole: &mut [F], fill: impl FnOnce(&mut [F])) {
+        let mut values = vec![F::zero(); self.positions.len()];
+        fill(&mut values);
+        self.positions.iter().zip(values).for_each(|(&position, value)| whole[position] = value);
+    }
+}

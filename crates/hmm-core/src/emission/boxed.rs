@@ -1,0 +1,275 @@
+//! An emission whose type is hidden. It costs one virtual call a block.
+
+use std::any::{Any, type_name};
+use std::fmt;
+use std::sync::Arc;
+
+use rand::Rng;
+
+use super::{Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable};
+use crate::{Error, Float, Result};
+
+/// Any emission that observes an `O`. With it, each state can be of a different family.
+///
+/// ```
+/// use hmmkit::emission::{Normal, Trainable, from_density};
+/// use hmmkit::{Chain, Hmm};
+///
+/// let signal = Normal::new(0.0, 1.0)?.boxed();
+/// let noise = from_density(|x: &[f64]| if x[0].abs() < 50.0 { 0.01 } else { 0.0 });
+/// let model = Hmm::new(Chain::ergodic(2, 0.8)?, [signal, noise])?;
+///
+/// assert_eq!(model.viterbi(&[0.3, 41.0, -0.2])?.states, [0, 1, 0]);
+/// assert_eq!(model.emissions()[0].downcast_ref().map(Normal::sd), Some(1.0));
+/// # hmmkit::Result::Ok(())
+/// ```
+pub struct Boxed<O: Observation + ?Sized + 'static = [f64]>(Arc<dyn Erased<O>>);
+
+impl<O: Observation + ?Sized> Boxed<O> {
+    /// Boxes an emission that can score, learn and sample. [`Trainable::boxed`] is short for this.
+    pub fn new<E: Trainable<Observation = O> + Sample + 'static>(emission: E) -> Self {
+        let sampler: Sampler<E> = |emission, rng, x| emission.sample(rng, x);
+        Self(Arc::new(Learning { emission, sampler: Some(sampler) }))
+    }
+
+    /// Boxes an emission that can score and learn. Sampling from it is an error.
+    pub fn trainable<E: Trainable<Observation = O> + 'static>(emission: E) -> Self {
+        Self(Arc::new(Learning { emission, sampler: None }))
+    }
+
+    /// Boxes an emission that can only score. Training leaves it as it is, and sampling from it is
+    /// an error.
+    pub fn fixed<E: Emission<Observation = O> + 'static>(emission: E) -> Self {
+        Self(Arc::new(Fixed(emission)))
+    }
+
+    /// The emission inside, if it is an `E`.
+    pub fn downcast_ref<E: Any>(&self) -> Option<&E> {
+        self.0.as_any().downcast_ref()
+    }
+}
+
+/// [`Emission`] without its generic method.
+trait Scoring<O: Observation + ?Sized>: Send + Sync {
+    fn scalar(&self, x: &O) -> f64;
+    fn columns(&self) -> Option<usize>;
+    fn single(&self, block: Block<'_, O>, out: &mut [f32]);
+    fn double(&self, block: Block<'_, O>, out: &mut [f64]);
+    fn objection(&self, x: &O) -> Option<String>;
+    fn name(&self) -> &'static str;
+}
+
+impl<E: Emission> Scoring<E::Observation> for E {
+    fn scalar(&self, x: &E::Observation) -> f64 {
+        self.log_density(x)
+    }
+
+    fn columns(&self) -> Option<usize> {
+        self.width()
+    }
+
+    fn single(&self, block: Block<'_, E::Observation>, out: &mut [f32]) {
+        self.log_densities(block, out);
+    }
+
+    fn double(&self, block: Block<'_, E::Observation>, out: &mut [f64]) {
+        self.log_densities(block, out);
+    }
+
+    fn objection(&self, x: &E::Observation) -> Option<String> {
+        self.malformed(x)
+    }
+
+    fn name(&self) -> &'static str {
+        type_name::<E>()
+    }
+}
+
+/// The other abilities. The defaults are those of an emission that has none. A box is shared, so a
+/// change gives a new one.
+trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
+    fn scoring(&self) -> &dyn Scoring<O>;
+    fn as_any(&self) -> &dyn Any;
+
+    fn sample(&self, _: &mut dyn Rng, _: &mut O) -> Option<Result<()>> {
+        None
+    }
+
+    fn statistics(&self) -> Statistics {
+        Statistics::means(0)
+    }
+
+    fn accumulate(&self, _: Block<'_, O>, _: &[f64], _: &mut Statistics) {}
+
+    fn updated(&self, _: &Statistics, _: &Safeguards<'_, O>) -> Result<Option<Boxed<O>>> {
+        Ok(None)
+    }
+
+    fn seeded(
+        &self,
+        _: Block<'_, O>,
+        _: &[f64],
+        _: &Safeguards<'_, O>,
+        _: &mut dyn Rng,
+    ) -> Result<Option<Boxed<O>>> {
+        Ok(None)
+    }
+
+    fn log_prior(&self) -> f64 {
+        0.0
+    }
+}
+
+struct Fixed<E>(E);
+
+impl<E: Emission + 'static> Erased<E::Observation> for Fixed<E> {
+    fn scoring(&self) -> &dyn Scoring<E::Observation> {
+        &self.0
+    }
+
+    fn as_any(&self) -> &dyn Any {
+        &self.0
+    }
+}
+
+type Sampler<E> = fn(&E, &mut dyn Rng, &mut <E as Emission>::Observation) -> Result<()>;
+
+struct Learning<E: Emission> {
+    emission: E,
+    sampler: Option<Sampler<E>>,
+}
+
+impl<E: Trainable + 'static> Learning<E> {
+    fn changed(
+        &self,
+        change: impl FnOnce(&mut E) -> Result<()>,
+    ) -> Result<Option<Boxed<E::Observation>>> {
+        let mut emission = self.emission.clone();
+        change(&mut emission)?;
+        Ok(Some(Boxed(Arc::new(Self { emission, sampler: self.sampler }))))
+    }
+}
+
+impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + 'static> Erased<O>
+    for Learning<E>
+{
+    fn scoring(&self) -> &dyn Scoring<O> {
+        &self.emission
+    }
+
+    fn as_any(&self) -> &dyn Any {
+        &self.emission
+    }
+
+    fn sample(&self, rng: &mut dyn Rng, x: &mut O) -> Option<Result<()>> {
+        self.sampler.map(|sampler| sampler(&self.emission, rng, x))
+    }
+
+    fn statistics(&self) -> Statistics {
+        self.emission.statistics()
+    }
+
+    fn accumulate(&self, block: Block<'_, O>, weights: &[f64], statistics: &mut Statistics) {
+        self.emission.accumulate(block, weights, statistics);
+    }
+
+    fn updated(
+        &self,
+        statistics: &Statistics,
+        safeguards: &Safeguards<'_, O>,
+    ) -> Result<Option<Boxed<O>>> {
+        self.changed(|emission| emission.update(statistics, safeguards))
+    }
+
+    fn seeded(
+        &self,
+        block: Block<'_, O>,
+        weights: &[f64],
+        safeguards: &Safeguards<'_, O>,
+        rng: &mut dyn Rng,
+    ) -> Result<Option<Boxed<O>>> {
+        self.changed(|emission| emission.seed(block, weights, safeguards, rng))
+    }
+
+    fn log_prior(&self) -> f64 {
+        self.emission.log_prior()
+    }
+}
+
+impl<O: Observation + ?Sized> Emission for Boxed<O> {
+    type Observation = O;
+
+    fn log_density(&self, x: &O) -> f64 {
+        self.0.scoring().scalar(x)
+    }
+
+    fn width(&self) -> Option<usize> {
+        self.0.scoring().columns()
+    }
+
+    fn log_densities<F: Float>(&self, block: Block<'_, O>, out: &mut [F]) {
+        if F::IS_SINGLE {
+            self.0.scoring().single(block, bytemuck::cast_slice_mut(out));
+        } else {
+            self.0.scoring().double(block, bytemuck::cast_slice_mut(out));
+        }
+    }
+
+    fn malformed(&self, x: &O) -> Option<String> {
+        self.0.scoring().objection(x)
+    }
+}
+
+impl<O: Observation + ?Sized> Sample for Boxed<O> {
+    fn sample<R: Rng + ?Sized>(&self, mut rng: &mut R, x: &mut O) -> Result<()> {
+        self.0.sample(&mut rng, x).unwrap_or(Err(Error::CannotSample(
+            "a closure, or an emission that was boxed without `Sample`",
+        )))
+    }
+}
+
+impl<O: Observation + ?Sized> Trainable for Boxed<O> {
+    fn statistics(&self) -> Statistics {
+        self.0.statistics()
+    }
+
+    fn accumulate(&self, block: Block<'_, O>, weights: &[f64], statistics: &mut Statistics) {
+        self.0.accumulate(block, weights, statistics);
+    }
+
+    fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_, O>) -> Result<()> {
+        if let Some(updated) = self.0.updated(statistics, safeguards)? {
+            *self = updated;
+        }
+        Ok(())
+    }
+
+    fn seed(
+        &mut self,
+        block: Block<'_, O>,
+        weights: &[f64],
+        safeguards: &Safeguards<'_, O>,
+        rng: &mut dyn Rng,
+    ) -> Result<()> {
+        if let Some(seeded) = self.0.seeded(block, weights, safeguards, rng)? {
+            *self = seeded;
+        }
+        Ok(())
+    }
+
+    fn log_prior(&self) -> f64 {
+        self.0.log_prior()
+    }
+}
+
+impl<O: Observation + ?Sized> Clone for Boxed<O> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<O: Observation + ?Sized> fmt::Debug for Boxed<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Boxed({})", self.0.scoring().name())
+    }
+}

@@ -1,0 +1,209 @@
+//! Independent Gaussian columns: what the univariate, diagonal and spherical families share.
+//!
+//! A missing column drops out of the density. In EM it counts as its current mean and variance.
+
+use std::f64::consts::TAU;
+
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+use super::metric::Metric;
+use crate::data::ColumnStore;
+use crate::emission::{Block, Safeguards, Statistics, in_double};
+use crate::parameters::{Range, check_each, check_width};
+use crate::{Float, Result};
+
+#[derive(Clone, Debug)]
+pub(super) struct Axes {
+    metric: Metric,
+    pub sds: Vec<f64>,
+    /// Each column's log-density at its mean.
+    log_peaks: Vec<f64>,
+}
+
+impl Axes {
+    /// `sds` must be valid, and as many as the means.
+    pub fn new(mean: Vec<f64>, sds: Vec<f64>) -> Result<Self> {
+        check_width(mean.len())?;
+        check_each("mean", &mean, Range::Finite)?;
+        let log_peaks = sds.iter().map(|sd| -sd.ln() - 0.5 * TAU.ln()).collect();
+        Ok(Self { metric: Metric::diagonal(mean, &sds), sds, log_peaks })
+    }
+
+    pub fn mean(&self) -> &[f64] {
+        self.metric.mean()
+    }
+
+    #[inline]
+    fn column_log_density(&self, column: usize) -> impl Fn(f64) -> f64 + use<> {
+        let (mean, factor, log_peak) =
+            (self.mean()[column], self.sds[column].recip(), self.log_peaks[column]);
+        move |x| if x.is_nan() { 0.0 } else { log_peak - 0.5 * ((x - mean) * factor).powi(2) }
+    }
+
+    pub fn log_density(&self, x: &[f64]) -> f64 {
+        (0..self.sds.len()).map(|column| self.column_log_density(column)(x[column])).sum()
+    }
+
+    pub fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
+        if !block.has_gaps() {
+            return self.metric.fill(block, self.metric.log_peak(), -0.5, out);
+        }
+        in_double(out, |out| {
+            out.fill(0.0);
+            for column in 0..block.width() {
+                let log_density = self.column_log_density(column);
+                out.iter_mut()
+                    .zip(block.column(column))
+                    .for_each(|(out, &x)| *out += log_density(x));
+            }
+        });
+    }
+
+    pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, x: &mut [f64]) {
+        for ((x, mean), sd) in x.iter_mut().zip(self.mean()).zip(&self.sds) {
+            *x = mean + sd * rng.sample::<f64, _>(StandardNormal);
+        }
+    }
+
+    pub fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
+        if !block.has_gaps() {
+            return statistics.add_block(block, weights);
+        }
+        let mut unseen = vec![0.0; block.width()];
+        let completed = ColumnStore::from_columns(block.len(), block.width(), |column, values| {
+            let (mean, mut missing) = (self.mean()[column], 0.0);
+            for ((value, &x), &weight) in
+                values.iter_mut().zip(block.column::<f64>(column)).zip(weights)
+            {
+                *value = if x.is_nan() { mean } else { x };
+                missing += if x.is_nan() { weight } else { 0.0 };
+            }
+            unseen[column] = missing * self.sds[column].powi(2);
+        });
+        statistics.add_block(completed.block(block.backend()), weights);
+        statistics.add_scatter(&unseen);
+    }
+}
+
+/// The floored mean and variance of the values that each column has, ignoring the others. A column
+/// with none gets 0 and 1.
+pub(crate) fn observed_moments(
+    block: Block<'_>,
+    weights: &[f64],
+    safeguards: &Safeguards<'_>,
+) -> (Vec<f64>, Vec<f64>) {
+    let of_column = |(column, floor): (usize, f64)| {
+        let mut moments = Statistics::variances(1);
+        let one = block.select(column..column + 1);
+        one.with_present(weights, |present, weights| moments.add_block(present, weights));
+        if moments.weight() > 0.0 {
+            (moments.mean()[0], moments.covariance()[0].max(floor))
+        } else {
+            (0.0, 1.0)
+        }
+    };
+    safeguards.variance_floors().into_iter().enumerate().map(of_column).unzip()
+}
+
+/// Implements the traits for a family with the fields `axes` and `group`, and the methods
+/// `current_variances()` and `refit(mean, variances, floors)`.
+macro_rules! along_axes {
+    ($family:ident) => {
+        const _: () = {
+            use rand::Rng;
+            use $crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
+            use $crate::{Float, Result};
+
+            impl $family {
+                /// Makes training give the same spread to every emission that names this `group`.
+                pub fn tied(self, group: impl Into<String>) -> Self {
+                    Self { group: Some(group.into()), ..self }
+                }
+
+                /// The group that it is [`tied`](Self::tied) to.
+                pub fn group(&self) -> Option<&str> {
+                    self.group.as_deref()
+                }
+            }
+
+            impl PartialEq for $family {
+                fn eq(&self, other: &Self) -> bool {
+                    (self.axes.mean(), &self.axes.sds, &self.group)
+                        == (other.axes.mean(), &other.axes.sds, &other.group)
+                }
+            }
+
+            impl Emission for $family {
+                type Observation = [f64];
+
+                fn log_density(&self, x: &[f64]) -> f64 {
+                    self.axes.log_density(x)
+                }
+
+                fn width(&self) -> Option<usize> {
+                    Some(self.axes.sds.len())
+                }
+
+                fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
+                    self.axes.log_densities(block, out);
+                }
+            }
+
+            impl Sample for $family {
+                fn sample<R: Rng + ?Sized>(&self, rng: &mut R, x: &mut [f64]) -> Result<()> {
+                    self.axes.sample(rng, x);
+                    Ok(())
+                }
+            }
+
+            impl Trainable for $family {
+                fn statistics(&self) -> Statistics {
+                    Statistics::variances(self.axes.sds.len())
+                        .tied(self.group(), || self.current_variances())
+                }
+
+                fn accumulate(
+                    &self,
+                    block: Block<'_>,
+                    weights: &[f64],
+                    statistics: &mut Statistics,
+                ) {
+                    self.axes.accumulate(block, weights, statistics);
+                }
+
+                fn update(
+                    &mut self,
+                    statistics: &Statistics,
+                    safeguards: &Safeguards<'_>,
+                ) -> Result<()> {
+                    let mean = statistics.mean_or(self.axes.mean());
+                    let fitted = Self::refit(
+                        mean,
+                        statistics.covariance(),
+                        &safeguards.floors_for(statistics),
+                    )?;
+                    *self = Self { group: self.group.take(), ..fitted };
+                    Ok(())
+                }
+
+                fn seed(
+                    &mut self,
+                    block: Block<'_>,
+                    weights: &[f64],
+                    safeguards: &Safeguards<'_>,
+                    _: &mut dyn Rng,
+                ) -> Result<()> {
+                    let (mean, variances) =
+                        super::axes::observed_moments(block, weights, safeguards);
+                    *self = Self {
+                        group: self.group.clone(),
+                        ..Self::refit(&mean, &variances, &variances)?
+                    };
+                    Ok(())
+                }
+            }
+        };
+    };
+}
+pub(super) use along_axes;

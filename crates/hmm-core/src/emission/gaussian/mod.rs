@@ -1,0 +1,14 @@
+//! The Gaussian families, and the linear algebra that they share with their relatives.
+
+mod axes;
+mod diagonal;
+mod ellipsoid;
+mod full;
+mod metric;
+mod normal;
+mod spherical;
+
+pub use diagonal::DiagonalGaussian;
+pub use full::Gaussian;
+pub use normal::Normal;
+pub use spherical::SphericalGaussian;

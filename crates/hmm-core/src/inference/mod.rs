@@ -1,0 +1,20 @@
+//! The questions that a model answers, one algorithm a file.
+//!
+//! Each runs on a [`Tile`]: one sequence, or several side by side in the lanes of a vector.
+
+mod checkpoints;
+mod filter;
+mod reader;
+mod sample;
+mod score;
+mod smooth;
+mod tile;
+mod viterbi;
+
+pub use filter::Filtered;
+pub use sample::Simulation;
+pub use score::score_tile;
+pub(crate) use smooth::forward_backward;
+pub use smooth::{Posterior, smooth_tile};
+pub use tile::Tile;
+pub use viterbi::{Path, Segment, decode_tile};

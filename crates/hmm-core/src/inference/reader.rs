@@ -1,0 +1,162 @@
+//! Turns the frames of a tile into tables of log-densities, a block at a time, and refuses bad ones.
+
+use std::ops::Range;
+
+use hmm_kernels::{Buffer, Columns};
+
+use super::Tile;
+use crate::emission::Emission;
+use crate::{Backend, Block, Error, Float, Hmm, Impossible, Observation, Result};
+
+/// The frames of a block stay in the first-level cache while every state reads them.
+const FRAME_BYTES: usize = 24 << 10;
+/// Its table stays in the second.
+const TABLE_BYTES: usize = 128 << 10;
+/// Vectors of frames in a block. The least fills the registers, and more than the most gains nothing.
+const VECTORS: Range<usize> = 8..32;
+
+pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
+    tile: &'t Tile<'a, O, F>,
+    backend: Backend,
+    pub block_steps: usize,
+    /// The steps in `store`.
+    loaded: Range<usize>,
+    store: O::Store<'a>,
+    table: Buffer<F>,
+}
+
+impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
+    /// A reader for models of up to `states` states.
+    pub fn new(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize) -> Self {
+        let fitting = (FRAME_BYTES / tile.width.unwrap_or(1)).min(TABLE_BYTES / states) / 64;
+        let vectors = (fitting / VECTORS.start * VECTORS.start).clamp(VECTORS.start, VECTORS.end);
+        let block_steps = vectors * F::LANES / tile.lanes;
+        Self {
+            tile,
+            backend,
+            block_steps,
+            loaded: 0..0,
+            store: Default::default(),
+            table: Buffer::default(),
+        }
+    }
+
+    /// Cuts `steps` into blocks.
+    pub fn blocks(
+        &self,
+        steps: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = Range<usize>> + use<O, F> {
+        let (len, end) = (self.block_steps, steps.end);
+        steps.step_by(len).map(move |start| start..end.min(start + len))
+    }
+
+    /// The frames of `steps`, step after step, with one for each lane.
+    pub fn frames<E: Emission>(&mut self, steps: Range<usize>) -> Result<Block<'_, O>> {
+        if self.loaded != steps {
+            let tile = self.tile;
+            // The number of lanes is a power of two.
+            let (shift, mask) = (tile.lanes.trailing_zeros(), tile.lanes - 1);
+            let frame =
+                |position: usize| tile.frame(position & mask, steps.start + (position >> shift));
+            let shape = (steps.len() * tile.lanes, tile.width);
+            O::gather(&mut self.store, self.backend, shape, !E::OBSERVES_LOG_DENSITIES, frame)
+                .map_err(|(position, column, value)| Error::InfiniteObservation {
+                    at: tile.place(position & mask, steps.start + (position >> shift)),
+                    column,
+                    value,
+                })?;
+            self.loaded = steps;
+        }
+        Ok(O::block(&self.store, self.backend))
+    }
+
+    /// The log-densities of those frames, with a column for each state.
+    pub fn table<E: Emission<Observation = O>>(
+        &mut self,
+        model: &Hmm<E>,
+        steps: Range<usize>,
+    ) -> Result<Columns<'_, F>> {
+        let len = self.frames::<E>(steps.clone())?.len();
+        let block = O::block(&self.store, self.backend);
+        let stride = Columns::<F>::stride(len);
+        let table = self.table.reuse(model.states() * stride);
+        for (emission, column) in model.emissions().iter().zip(table.chunks_exact_mut(stride)) {
+            block.score(emission, &mut column[..len]);
+        }
+        // The padding holds zeros, or log-densities that passed this check before.
+        if !block.kernels().all_log_densities(table) {
+            let cells = (0..len)
+                .flat_map(|position| (0..model.states()).map(move |state| (position, state)));
+            for (position, state) in cells {
+                let value: f64 = table[state * stride + position].into();
+                if value.is_nan() || value == f64::INFINITY {
+                    let at = self.tile.place(
+                        position % self.tile.lanes,
+                        steps.start + position / self.tile.lanes,
+                    );
+                    return Err(Error::InvalidLogDensity { at, state, value });
+                }
+            }
+        }
+        Ok(Columns::new(table, len))
+    }
+
+    /// Judges the outcome of a pass for one lane. A sequence that came out impossible is bad input
+    /// if a frame is to blame rather than the model. Looking only then costs good data nothing.
+    pub fn verdict<E: Emission<Observation = O>>(
+        &self,
+        model: &Hmm<E>,
+        lane: usize,
+        outcome: Result<f64, usize>,
+    ) -> Result<Result<f64, Impossible>> {
+        let first = match outcome {
+            Ok(score) => return Ok(Ok(score)),
+            Err(frame) => frame,
+        };
+        let (tile, mut store) = (self.tile, Default::default());
+        for steps in self.blocks(first..tile.lengths()[lane]) {
+            let frame = |position| tile.frame(lane, steps.start + position);
+            // The pass has refused infinite values, so this only notes the missing ones.
+            O::gather(
+                &mut store,
+                self.backend,
+                (steps.len(), tile.width),
+                !E::OBSERVES_LOG_DENSITIES,
+                frame,
+            )
+            .ok();
+            let block = O::block(&store, self.backend);
+            for (step, x) in steps.clone().zip(block.frames()).filter(|(_, x)| !x.is_missing()) {
+                let rejects = |emission: &E| emission.log_density(x) == f64::NEG_INFINITY;
+                let reason = model.emissions().iter().find_map(|emission| emission.malformed(x));
+                if let Some(reason) = reason.filter(|_| model.emissions().iter().all(rejects)) {
+                    return Err(Error::Malformed { at: tile.place(lane, step), reason });
+                }
+            }
+            if F::IS_SINGLE
+                && steps.start == first
+                && let Some((state, log_density)) = lost_in::<E, F>(model, block)
+            {
+                return Err(Error::BeyondSinglePrecision {
+                    at: tile.place(lane, first),
+                    state,
+                    log_density,
+                });
+            }
+        }
+        Ok(Err(Impossible { at: tile.place(lane, first) }))
+    }
+}
+
+/// A state that can emit the first frame of `block`, but not in precision `F`, and its log-density.
+fn lost_in<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    block: Block<'_, E::Observation>,
+) -> Option<(usize, f64)> {
+    let (first, mut rounded) = (block.frames().next()?, vec![F::zero(); block.len()]);
+    model.emissions().iter().enumerate().find_map(|(state, emission)| {
+        block.score(emission, &mut rounded);
+        let exact = (rounded[0] == F::neg_infinity()).then(|| emission.log_density(first))?;
+        exact.is_finite().then_some((state, exact))
+    })
+}

@@ -1,0 +1,94 @@
+//! Simulation: draw a path from the chain, then a frame from each of its states.
+
+use rand::Rng;
+
+use crate::emission::Sample;
+use crate::{Error, Frames, Hmm, Observation, Place, Result, Sequence};
+
+/// A sequence that was drawn from a model. It can be passed wherever a sequence can.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// The hidden state of each frame.
+    pub states: Vec<usize>,
+    values: Vec<f64>,
+    width: usize,
+}
+
+impl Simulation {
+    /// The frames.
+    pub fn frames(&self) -> Frames<'_> {
+        Frames::flat(&self.values, self.width)
+    }
+
+    /// All values, frame after frame.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+}
+
+impl Sequence<[f64]> for Simulation {
+    type Float = f64;
+
+    fn view(&self) -> Frames<'_> {
+        self.frames()
+    }
+}
+
+impl<E: Sample<Observation = [f64]>> Hmm<E> {
+    /// Draws a sequence of `len` frames with the caller's generator.
+    ///
+    /// ```
+    /// # use hmmkit::{Chain, Hmm, emission::Normal};
+    /// use hmmkit::rand::{SeedableRng, rngs::StdRng};
+    ///
+    /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(50.0, 1.0)?])?;
+    /// let drawn = model.sample(&mut StdRng::seed_from_u64(1), 100)?;
+    /// assert_eq!(model.viterbi(&drawn)?.states, drawn.states);
+    /// # hmmkit::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// If no emission states its width, or one cannot be sampled.
+    pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, len: usize) -> Result<Simulation> {
+        let width = self
+            .width()
+            .filter(|&width| width > 0)
+            .ok_or(Error::CannotSample("emissions that do not state their width"))?;
+        let mut values = vec![f64::NAN; len * width];
+        let states = self.sample_into(rng, values.chunks_exact_mut(width))?;
+        Ok(Simulation { states, values, width })
+    }
+}
+
+impl<E: Sample> Hmm<E> {
+    /// Overwrites each of `frames` with a draw, and returns the hidden states. This serves
+    /// observations of any type.
+    ///
+    /// # Errors
+    /// If a row has the wrong width, or an emission cannot be sampled.
+    pub fn sample_into<'a, R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        frames: impl IntoIterator<Item = &'a mut E::Observation, IntoIter: ExactSizeIterator>,
+    ) -> Result<Vec<usize>>
+    where
+        E::Observation: 'a,
+    {
+        let frames = frames.into_iter();
+        let states = self.chain().sample(rng, frames.len());
+        for (frame, (&state, x)) in states.iter().zip(frames).enumerate() {
+            if let (Some(expected), Some(found)) = (self.width(), Observation::row_width(x))
+                && expected != found
+            {
+                return Err(Error::WrongWidth {
+                    at: Place { model: None, sequence: None, frame },
+                    expected,
+                    found,
+                });
+            }
+            self.emissions()[state].sample(rng, x)?;
+        }
+        Ok(states)
+    }
+}

@@ -1,0 +1,61 @@
+//! The log-likelihood, `ln Σ over paths P(path, frames)`, by the forward pass alone.
+
+use hmm_kernels::trellis::{Forward, History};
+
+use super::Tile;
+use super::reader::Reader;
+use crate::emission::Emission;
+use crate::{Float, Hmm, Result, Sequence};
+
+impl<E: Emission> Hmm<E> {
+    /// The natural logarithm of the probability (or density) of `sequence`.
+    ///
+    /// It is `-inf` for an impossible sequence, and 0 for an empty one. Memory does not grow with
+    /// the length.
+    ///
+    /// # Errors
+    /// If a frame has the wrong width, is infinite or is malformed, or an emission returns NaN.
+    pub fn log_likelihood(
+        &self,
+        sequence: &(impl Sequence<E::Observation> + ?Sized),
+    ) -> Result<f64> {
+        let tile = Tile::alone(sequence.view(), self.width())?;
+        let mut score = [0.0];
+        score_tile(std::slice::from_ref(self), &tile, &mut score).map_err(|(_, error)| error)?;
+        Ok(score[0])
+    }
+}
+
+/// Writes a row of log-likelihoods for each model, with one for each sequence of the tile. All
+/// models read a block while it is in cache.
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`], with the index of the model.
+pub fn score_tile<E: Emission, F: Float>(
+    models: &[Hmm<E>],
+    tile: &Tile<'_, E::Observation, F>,
+    scores: &mut [f64],
+) -> Result<(), (usize, crate::Error)> {
+    let Some(most_states) = models.iter().map(Hmm::states).max() else {
+        return Ok(());
+    };
+    let mut reader = Reader::new(tile, models[0].backend(), most_states);
+    let mut history = History::default();
+    let mut passes: Vec<_> =
+        models.iter().map(|model| Forward::new(model.chain().prepared(), tile.lengths())).collect();
+
+    for steps in reader.blocks(0..tile.steps()) {
+        for (index, (model, pass)) in models.iter().zip(&mut passes).enumerate() {
+            let table = reader.table(model, steps.clone()).map_err(|error| (index, error))?;
+            model.backend().kernels().forward(pass, table, &mut history);
+        }
+    }
+
+    for (index, row) in scores.chunks_exact_mut(tile.lengths().len()).enumerate() {
+        for (lane, score) in row.iter_mut().enumerate() {
+            let verdict = reader.verdict(&models[index], lane, passes[index].outcome(lane));
+            *score = verdict.map_err(|error| (index, error))?.unwrap_or(f64::NEG_INFINITY);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! Smoothing: `P(state at t | all frames)`, by the forward pass and then the backward pass.
+
+use std::ops::Range;
+
+use hmm_kernels::trellis::{Backward, Forward, History, Probabilities};
+
+use super::Tile;
+use super::checkpoints::there_and_back;
+use super::reader::Reader;
+use crate::emission::Emission;
+use crate::{Float, Hmm, Impossible, Result, Sequence};
+
+/// The probability of each state at each frame of a sequence.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Posterior {
+    pub(super) values: Vec<f64>,
+    pub(super) states: usize,
+    pub(super) log_likelihood: f64,
+}
+
+impl Posterior {
+    /// The probabilities of the states at one frame.
+    ///
+    /// # Panics
+    /// If there is no such frame.
+    pub fn frame(&self, index: usize) -> &[f64] {
+        &self.values[index * self.states..][..self.states]
+    }
+
+    /// The same for each frame in turn.
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = &[f64]> {
+        self.values.chunks_exact(self.states)
+    }
+
+    /// All probabilities, frame after frame.
+    pub fn into_vec(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// The log-likelihood of the whole sequence.
+    pub fn log_likelihood(&self) -> f64 {
+        self.log_likelihood
+    }
+
+    /// Per-frame decoding: the likeliest state of each frame, and the lowest of equals.
+    ///
+    /// This gets the most frames right, but may string together states that the chain cannot.
+    /// [`Hmm::viterbi`] always gives a legal path.
+    pub fn likeliest_states(&self) -> Vec<usize> {
+        let likeliest = |row: &[f64]| {
+            (1..row.len()).fold(0, |best, state| if row[state] > row[best] { state } else { best })
+        };
+        self.frames().map(likeliest).collect()
+    }
+}
+
+impl<E: Emission> Hmm<E> {
+    /// The state probabilities at each frame, given the whole sequence.
+    ///
+    /// # Errors
+    /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
+    pub fn smooth(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Posterior> {
+        let tile = Tile::alone(sequence.view(), self.width())?;
+        Ok(smooth_tile(self, &tile)?.remove(0)?)
+    }
+}
+
+/// Smooths each sequence of a tile.
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`].
+pub fn smooth_tile<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+) -> Result<Vec<Result<Posterior, Impossible>>> {
+    let states = model.states();
+    let mut tables: Vec<_> =
+        tile.lengths().iter().map(|length| vec![0.0; length * states]).collect();
+    let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), false);
+    let scores = forward_backward(model, tile, &mut backward, |_, steps, block| {
+        for (lane, table) in tables.iter_mut().enumerate() {
+            block.copy_sequence(lane, table.get_mut(steps.start * states..).unwrap_or_default());
+        }
+        Ok(())
+    })?;
+    let posterior = |(score, values): (Result<f64, Impossible>, _)| {
+        Ok(Posterior { values, states, log_likelihood: score? })
+    };
+    Ok(scores.into_iter().zip(tables).map(posterior).collect())
+}
+
+/// Hands the smoothed probabilities of each block to `visit`, last block first, and returns the
+/// log-likelihood of each sequence.
+pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &'t Tile<'a, E::Observation, F>,
+    backward: &mut Backward<'_, F>,
+    mut visit: impl FnMut(
+        &mut Reader<'t, 'a, E::Observation, F>,
+        Range<usize>,
+        &Probabilities<F>,
+    ) -> Result<()>,
+) -> Result<Vec<Result<f64, Impossible>>> {
+    let kernels = model.backend().kernels();
+    let mut reader = Reader::new(tile, model.backend(), model.states());
+    let (mut history, mut block) = (History::default(), Probabilities::default());
+    let pass = Forward::new(model.chain().prepared(), tile.lengths());
+    let bytes_per_step = pass.bytes_per_step();
+
+    let pass = there_and_back(
+        pass,
+        tile.steps(),
+        reader.block_steps,
+        bytes_per_step,
+        |pass, segment, turn| {
+            history.keep(if turn { segment.len() } else { 0 });
+            for steps in reader.blocks(segment.clone()) {
+                kernels.forward(pass, reader.table(model, steps)?, &mut history);
+            }
+            if turn {
+                for steps in reader.blocks(segment).rev() {
+                    kernels.backward(backward, &mut history, steps.len(), &mut block);
+                    visit(&mut reader, steps, &block)?;
+                }
+            }
+            Ok(())
+        },
+    )?;
+    (0..tile.lengths().len()).map(|lane| reader.verdict(model, lane, pass.outcome(lane))).collect()
+}

@@ -1,0 +1,96 @@
+//! The best path, `argmax over paths P(path, frames)`, by the Viterbi algorithm.
+
+use std::ops::Range;
+
+use hmm_kernels::trellis::{Scores, Viterbi, trace_back};
+
+use super::Tile;
+use super::checkpoints::there_and_back;
+use super::reader::Reader;
+use crate::emission::Emission;
+use crate::{Float, Hmm, Impossible, Result, Sequence};
+
+/// A state for each frame of a sequence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Path {
+    /// The states.
+    pub states: Vec<usize>,
+    /// The log of the joint probability of these states and the frames.
+    pub log_probability: f64,
+}
+
+/// A run of frames in one state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// The state.
+    pub state: usize,
+    /// The frames.
+    pub frames: Range<usize>,
+}
+
+impl Path {
+    /// The path as runs of one state.
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+        self.states.chunk_by(|a, b| a == b).scan(0, |end, run| {
+            *end += run.len();
+            Some(Segment { state: run[0], frames: *end - run.len()..*end })
+        })
+    }
+}
+
+impl<E: Emission> Hmm<E> {
+    /// The likeliest path. Exact ties go to the lowest state, from the last frame backwards.
+    ///
+    /// ```
+    /// # use hmmkit::{Chain, Hmm, Segment, emission::Normal};
+    /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(5.0, 1.0)?])?;
+    /// let path = model.viterbi(&[0.1, -0.4, 5.2, 4.7, 5.1])?;
+    /// assert_eq!(path.states, [0, 0, 1, 1, 1]);
+    /// assert_eq!(path.segments().last(), Some(Segment { state: 1, frames: 2..5 }));
+    /// # hmmkit::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
+    pub fn viterbi(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Path> {
+        let tile = Tile::alone(sequence.view(), self.width())?;
+        Ok(decode_tile(self, &tile)?.remove(0)?)
+    }
+}
+
+/// Decodes each sequence of a tile. Scores are `f64`, so the tile must have `f64::LANES` lanes.
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`].
+pub fn decode_tile<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+) -> Result<Vec<Result<Path, Impossible>>> {
+    let kernels = model.backend().kernels();
+    let mut reader = Reader::new(tile, model.backend(), model.states());
+    let mut scores = Scores::default();
+    let mut paths: Vec<_> = tile.lengths().iter().map(|&length| vec![0; length]).collect();
+    let pass = Viterbi::new(model.chain().prepared(), tile.lengths());
+    let bytes_per_step = pass.bytes_per_step();
+
+    let pass = there_and_back(
+        pass,
+        tile.steps(),
+        reader.block_steps,
+        bytes_per_step,
+        |pass, segment, turn| {
+            scores.keep(if turn { segment.len() } else { 0 });
+            for steps in reader.blocks(segment) {
+                kernels.viterbi(pass, reader.table(model, steps)?, &mut scores);
+            }
+            trace_back(pass, &scores, &mut paths);
+            Ok(())
+        },
+    )?;
+    let path = |(lane, states)| {
+        let verdict = reader.verdict(model, lane, pass.outcome(lane))?;
+        Ok(verdict.map(|log_probability| Path { states, log_probability }))
+    };
+    paths.into_iter().enumerate().map(path).collect()
+}

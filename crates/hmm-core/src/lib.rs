@@ -1,0 +1,29 @@
+//! Emissions, models, inference and EM, for [hmmkit](https://docs.rs/hmmkit). Depend on that crate
+//! instead. Nothing here starts a thread or opens a file.
+
+mod chain;
+mod data;
+pub mod emission;
+mod error;
+mod inference;
+mod model;
+mod parameters;
+mod training;
+
+pub use chain::Chain;
+pub use data::{Frames, Sequence, Sequences};
+pub use error::{Error, Impossible, Place, Result};
+pub use hmm_kernels::{Backend, Float};
+pub use inference::{Filtered, Path, Posterior, Segment, Simulation};
+pub use model::Hmm;
+pub use parameters::{IntoMatrix, IntoVector, MAX_STATES, MAX_WIDTH};
+pub use training::{Fit, Stop};
+
+use emission::{Block, Observation, Statistics};
+
+/// The units of work that `hmm-batch` spreads over threads.
+pub mod engine {
+    pub use crate::inference::{Tile, decode_tile, score_tile, smooth_tile};
+    pub use crate::parameters::{check_length, common_width, distribution};
+    pub use crate::training::{Expectation, Settings, Survey, baum_welch, start};
+}

@@ -1,0 +1,92 @@
+//! A chain and an emission for each of its states.
+
+use crate::emission::{Emission, Precomputed};
+use crate::parameters::{check_length, common_width};
+use crate::{Backend, Chain, Result};
+
+/// A hidden Markov model. One that exists is valid.
+///
+/// Its parameters are `f64`. The data chooses the precision of each call: pass `f32` frames for
+/// speed, or `f64` frames for accuracy. Results are `f64` either way.
+///
+/// ```
+/// use hmmkit::emission::Normal;
+/// use hmmkit::{Chain, Hmm};
+///
+/// let chain = Chain::new([[0.95, 0.05], [0.05, 0.95]])?;
+/// let model = Hmm::new(chain, [Normal::new(0.0, 1.0)?, Normal::new(3.0, 1.0)?])?;
+///
+/// let data = [0.0, 0.0, 2.0, 3.0, 3.0];
+/// assert!((model.log_likelihood(&data)? + 8.7214761263).abs() < 1e-9);
+/// assert_eq!(model.viterbi(&data)?.states, [0, 0, 1, 1, 1]);
+/// # hmmkit::Result::Ok(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hmm<E> {
+    chain: Chain,
+    emissions: Vec<E>,
+    width: Option<usize>,
+}
+
+impl<E: Emission> Hmm<E> {
+    /// Joins a chain with one emission for each state.
+    ///
+    /// # Errors
+    /// If the counts differ, or the emissions observe different numbers of columns.
+    pub fn new(chain: Chain, emissions: impl IntoIterator<Item = E>) -> Result<Self> {
+        let emissions: Vec<_> = emissions.into_iter().collect();
+        check_length("emissions", emissions.len(), chain.states())?;
+        let width = common_width("state", emissions.iter().map(E::width))?;
+        Ok(Self { chain, emissions, width })
+    }
+}
+
+impl<E> Hmm<E> {
+    /// The initial and transition probabilities.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// The emission of each state.
+    pub fn emissions(&self) -> &[E] {
+        &self.emissions
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.emissions.len()
+    }
+
+    /// The number of columns in a frame, if the emissions state one.
+    pub fn width(&self) -> Option<usize> {
+        self.width
+    }
+
+    /// The instruction set that this model computes with.
+    pub fn backend(&self) -> Backend {
+        self.chain.backend()
+    }
+
+    /// The same model on another instruction set than [`Backend::best`], to test or to measure it.
+    pub fn with_backend(self, backend: Backend) -> Self {
+        Self { chain: self.chain.with_backend(backend), ..self }
+    }
+}
+
+impl Hmm<Precomputed> {
+    /// A model whose data is a ready table of log-likelihoods, such as a neural network's output:
+    /// a row for each frame and a column for each state. In it `-inf` is legal and NaN is an error.
+    ///
+    /// ```
+    /// # use hmmkit::{Chain, Hmm};
+    /// let model = Hmm::precomputed(Chain::left_to_right(2, 0.5)?);
+    /// let table = [[-0.1, -3.0], [-2.0, -0.2], [f64::NEG_INFINITY, -0.1]];
+    /// assert_eq!(model.viterbi(&table)?.states, [0, 1, 1]);
+    /// # hmmkit::Result::Ok(())
+    /// ```
+    pub fn precomputed(chain: Chain) -> Self {
+        let states = chain.states();
+        let emissions = (0..states).map(|state| Precomputed { state, states }).collect();
+        Self { chain, emissions, width: Some(states) }
+    }
+}

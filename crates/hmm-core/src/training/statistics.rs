@@ -1,0 +1,183 @@
+//! Weighted moments that merge by the pairwise update of Chan, Golub and LeVeque. With `f` the
+//! share of the second part and `δ` the difference of the means:
+//!
+//! ```text
+//! mean = mean₁ + f δ        covariance = (1 − f) covariance₁ + f covariance₂ + f (1 − f) δ δᵀ
+//! ```
+//!
+//! Each part is centred on its own mean, so nothing cancels however far the data is from zero.
+
+use super::tying::Tie;
+use crate::emission::Block;
+
+/// What an E-step learns about one emission: the total weight, the weighted mean and, if asked for,
+/// the covariance of some features of its frames. A combinator keeps its parts' statistics inside.
+///
+/// ```
+/// # use hmmkit::emission::Statistics;
+/// let (mut first, mut second) = (Statistics::variances(1), Statistics::variances(1));
+/// first.add(&[1e9 + 1.0], 1.0);
+/// second.add(&[1e9 + 5.0], 3.0);
+/// first.merge(&second);
+/// assert_eq!((first.weight(), first.mean(), first.covariance()), (4.0, &[1e9 + 4.0][..], &[3.0][..]));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statistics {
+    pub(super) weight: f64,
+    pub(super) mean: Vec<f64>,
+    /// Empty, the diagonal, or the whole matrix.
+    pub(super) covariance: Vec<f64>,
+    pub(super) tie: Option<Box<Tie>>,
+    pub(super) parts: Vec<Statistics>,
+}
+
+impl Statistics {
+    /// For the means of `width` features.
+    pub fn means(width: usize) -> Self {
+        Self::empty(width, 0)
+    }
+
+    /// For the means and variances of `width` features.
+    pub fn variances(width: usize) -> Self {
+        Self::empty(width, width)
+    }
+
+    /// For the means and the covariance matrix of `width` features.
+    pub fn covariances(width: usize) -> Self {
+        Self::empty(width, width * width)
+    }
+
+    fn empty(width: usize, entries: usize) -> Self {
+        Self {
+            weight: 0.0,
+            mean: vec![0.0; width],
+            covariance: vec![0.0; entries],
+            tie: None,
+            parts: Vec::new(),
+        }
+    }
+
+    /// Adds further statistics, with weights of their own, that are merged along with these.
+    pub fn with_parts(self, parts: impl IntoIterator<Item = Self>) -> Self {
+        Self { parts: parts.into_iter().collect(), ..self }
+    }
+
+    /// The sum of the weights.
+    pub fn weight(&self) -> f64 {
+        self.weight
+    }
+
+    /// The weighted mean of each feature.
+    pub fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
+    /// The weighted variances, or the covariance matrix row by row, divided by the total weight.
+    pub fn covariance(&self) -> &[f64] {
+        &self.covariance
+    }
+
+    /// The statistics given to [`with_parts`](Self::with_parts).
+    pub fn parts(&self) -> &[Self] {
+        &self.parts
+    }
+
+    /// The same, to add to.
+    pub fn parts_mut(&mut self) -> &mut [Self] {
+        &mut self.parts
+    }
+
+    /// Adds the features of one frame. With a weight of zero they are ignored, whatever they are.
+    ///
+    /// # Panics
+    /// If they are not as many as these statistics were made for.
+    #[inline]
+    pub fn add(&mut self, features: &[f64], weight: f64) {
+        self.combine(weight, features, &[]);
+    }
+
+    /// Adds each frame of a block, with its columns as the features. This is far faster than
+    /// [`add`](Self::add).
+    ///
+    /// # Panics
+    /// If the block has another width, or the weights another length.
+    pub fn add_block(&mut self, block: Block<'_>, weights: &[f64]) {
+        let mut moments = vec![0.0; self.mean.len() + self.covariance.len()];
+        let (mean, scatter) = moments.split_at_mut(self.mean.len());
+        let weight = block.kernels().moments(block.columns(), weights, mean, scatter);
+        scatter.iter_mut().for_each(|entry| *entry /= weight);
+        self.combine(weight, mean, scatter);
+    }
+
+    /// Adds scatter that the features do not show, such as the variance of a missing value.
+    pub(crate) fn add_scatter(&mut self, scatter: &[f64]) {
+        if self.weight > 0.0 {
+            self.covariance
+                .iter_mut()
+                .zip(scatter)
+                .for_each(|(entry, extra)| *entry += extra / self.weight);
+        }
+    }
+
+    /// Adds everything that `other` has seen.
+    ///
+    /// # Panics
+    /// If it has another shape.
+    pub fn merge(&mut self, other: &Self) {
+        let shape = |statistics: &Self| (statistics.covariance.len(), statistics.parts.len());
+        assert_eq!(shape(self), shape(other), "statistics of another shape");
+        self.combine(other.weight, &other.mean, &other.covariance);
+        self.parts.iter_mut().zip(&other.parts).for_each(|(part, other)| part.merge(other));
+    }
+
+    /// Multiplies the weight of everything seen so far by `factor`.
+    pub fn scale(&mut self, factor: f64) {
+        self.weight *= factor;
+        self.parts.iter_mut().for_each(|part| part.scale(factor));
+    }
+
+    /// An empty `covariance` stands for zeros.
+    #[inline]
+    fn combine(&mut self, weight: f64, mean: &[f64], covariance: &[f64]) {
+        let width = self.mean.len();
+        assert_eq!(mean.len(), width, "the number of features");
+        if weight == 0.0 {
+            return;
+        }
+        let total = self.weight + weight;
+        let (old, new) = (self.weight / total, weight / total);
+        let delta = |k: usize| mean[k] - self.mean[k];
+        // The products are grouped so that the matrix stays exactly symmetric.
+        let shares = (old * new).sqrt();
+        let pairs = self.covariance.len() / width.max(1);
+        for (row, entries) in self.covariance.chunks_exact_mut(pairs.max(1)).enumerate() {
+            for (k, entry) in entries.iter_mut().enumerate() {
+                let column = if pairs == 1 { row } else { k };
+                let theirs = covariance.get(row * pairs + k).unwrap_or(&0.0);
+                *entry =
+                    old * *entry + new * theirs + (shares * delta(row)) * (shares * delta(column));
+            }
+        }
+        for (ours, &theirs) in self.mean.iter_mut().zip(mean) {
+            // From the heavier side, so that a slight outlier cannot round the other away.
+            *ours = if new > old {
+                theirs + old * (*ours - theirs)
+            } else {
+                *ours + new * (theirs - *ours)
+            };
+        }
+        self.weight = total;
+    }
+
+    /// Whether there is anything for an M-step to take.
+    pub(crate) fn is_informative(&self) -> bool {
+        self.weight > 0.0
+            || self.tie.as_ref().is_some_and(|tie| tie.pooled)
+            || self.parts.iter().any(Self::is_informative)
+    }
+
+    /// The mean, or `current` for a tied emission that has only its group's covariance to take.
+    pub(crate) fn mean_or<'a>(&'a self, current: &'a [f64]) -> &'a [f64] {
+        if self.weight > 0.0 { &self.mean } else { current }
+    }
+}

@@ -1,0 +1,85 @@
+//! The entry points: each kernel, compiled for one precision and one instruction set.
+
+use crate::simd::{Isa, Vector};
+use crate::trellis::{self, Backward, Forward, History, Probabilities, Scores, Viterbi};
+use crate::{Columns, QuadraticForm, elementwise, math, moments, quadratic};
+
+/// Declares the trait and its one implementation from a single list.
+macro_rules! kernels {
+    (|$isa:ident| $($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $output:ty)? $body:block)*) => {
+        /// The kernels of one [`Backend`](crate::Backend), in precision `F`.
+        pub trait Kernels<F>: Send + Sync {
+            $($(#[$doc])* fn $name(&self, $($argument: $type),*) $(-> $output)?;)*
+        }
+
+        impl<F: crate::Float, V: Vector<Float = F>> Kernels<F> for Compiled<V> {
+            $(fn $name(&self, $($argument: $type),*) $(-> $output)? {
+                let $isa = self.0;
+                $isa.run(#[inline(always)] || $body)
+            })*
+        }
+    };
+}
+
+struct Compiled<V: Vector>(V::Isa);
+
+pub(crate) fn compiled<V: Vector + 'static>(isa: V::Isa) -> &'static dyn Kernels<V::Float> {
+    // The token has no size, so this allocates nothing.
+    const { assert!(size_of::<Compiled<V>>() == 0) };
+    Box::leak(Box::new(Compiled::<V>(isa)))
+}
+
+kernels! { |isa|
+    /// Replaces each value by its exponential, to within 2 ULP.
+    fn exp(values: &mut [F]) {
+        elementwise::map::<V>(isa, values, #[inline(always)] |x| math::exp(isa, x))
+    }
+
+    /// Replaces each value by its natural logarithm, to within 2 ULP.
+    fn ln(values: &mut [F]) {
+        elementwise::map::<V>(isa, values, #[inline(always)] |x| math::ln(isa, x))
+    }
+
+    /// Whether no value is infinite or NaN.
+    fn all_finite(values: &[F]) -> bool {
+        elementwise::all_from::<V>(isa, values, F::min_value())
+    }
+
+    /// Whether no value is `+inf` or NaN.
+    fn all_log_densities(values: &[F]) -> bool {
+        elementwise::all_from::<V>(isa, values, F::neg_infinity())
+    }
+
+    /// `out[t] = constant + scale · ‖W (frame t − mean)‖²`.
+    fn quadratic(form: &QuadraticForm<F>, frames: Columns<'_, F>, constant: f64, scale: f64, out: &mut [F]) {
+        quadratic::evaluate::<V>(isa, form, frames, [constant, scale], out)
+    }
+
+    /// The weighted mean of the frames and their scatter about it. Returns the total weight.
+    /// `scatter` is empty, or as long as `mean` for the diagonal, or square.
+    fn moments(frames: Columns<'_, F>, weights: &[F], mean: &mut [f64], scatter: &mut [f64]) -> f64 {
+        moments::moments::<V>(isa, frames, weights, mean, scatter)
+    }
+
+    /// Takes the next steps of a forward pass. Column `j` of `table` holds the log-densities of
+    /// state `j`, step after step, with one value for each lane of the pass.
+    fn forward(pass: &mut Forward<'_, F>, table: Columns<'_, F>, history: &mut History<F>) {
+        trellis::by_layout!(pass.layout(), L => trellis::forward::advance::<V, L>(isa, pass, table, history))
+    }
+
+    /// The filtered probabilities and the running log-likelihoods of the steps in `history`.
+    fn filtered(pass: &Forward<'_, F>, history: &History<F>, out: &mut Probabilities<F>, running: &mut Vec<f64>) {
+        trellis::by_layout!(pass.layout(), L => trellis::forward::filtered::<V, L>(isa, pass, history, out, running))
+    }
+
+    /// Takes the last `steps` steps off `history`, and gives their smoothed probabilities.
+    fn backward(pass: &mut Backward<'_, F>, history: &mut History<F>, steps: usize, out: &mut Probabilities<F>) {
+        trellis::by_layout!(pass.layout(), L => trellis::backward::retreat::<V, L>(isa, pass, history, steps, out))
+    }
+
+    /// Takes the next steps of a Viterbi pass, from a table laid out as for
+    /// [`forward`](Self::forward). The scores are `f64` whatever the table is.
+    fn viterbi(pass: &mut Viterbi<'_>, table: Columns<'_, F>, scores: &mut Scores) {
+        trellis::by_layout!(pass.layout(), L => trellis::viterbi::advance::<<V::Isa as Isa>::Double, L, F>(isa, pass, table, scores))
+    }
+}

@@ -1,0 +1,138 @@
+//! Probabilities of unlimited range: `mantissa · 2^exponent`, the exponent a whole `f64`.
+//!
+//! This has the range of log space, where nothing underflows, at nearly the cost of plain floats.
+//! Adding two numbers takes a shift where log space takes an `exp` and a `ln`. And the exponent
+//! gathers no rounding error, however far a state falls behind, in either precision.
+
+use num_traits::Float as _;
+
+use crate::float::Sealed;
+use crate::math::{frexp, pow2, split_exp};
+use crate::simd::{Lanes, Vector};
+use crate::{Buffer, Float};
+
+/// A vector of such numbers. Zero has the exponent `-inf` and any finite mantissa.
+#[derive(Clone, Copy)]
+pub(crate) struct Extended<V: Vector> {
+    pub mantissa: V,
+    pub exponent: V::Wide,
+}
+
+impl<V: Vector> Extended<V> {
+    #[inline(always)]
+    pub fn exp(isa: V::Isa, x: V) -> Self {
+        let (mantissa, exponent) = split_exp(isa, x);
+        Self { mantissa, exponent: exponent.widen() }
+    }
+
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
+    }
+
+    /// The same numbers with mantissas in `[1, 2)`, so that exponents can be compared.
+    #[inline(always)]
+    pub fn normalised(self, isa: V::Isa) -> Self {
+        let (mantissa, shift) = frexp(isa, self.mantissa);
+        Self { mantissa, exponent: self.exponent + shift.widen() }
+    }
+
+    /// `self / 2^top` as plain floats, or zero where that is under `2^-FLUSH`. No exponent may
+    /// exceed `top`.
+    #[inline(always)]
+    pub fn aligned(self, isa: V::Isa, top: V::Wide) -> V {
+        // If both are -inf the difference is NaN, which fails the comparison.
+        let shift = V::narrow(self.exponent - top);
+        let kept = V::constant(isa, -f64::from(V::Float::FLUSH)).le(shift);
+        self.mantissa * V::select(kept, pow2(isa, shift), V::zero(isa))
+    }
+}
+
+/// Storage for extended numbers.
+#[derive(Debug, Default)]
+pub(crate) struct ExtendedBuffer<F> {
+    pub mantissas: Buffer<F>,
+    pub exponents: Buffer<f64>,
+}
+
+impl<F: Float> ExtendedBuffer<F> {
+    /// Splits each probability, so that 1e-300 survives in `f32`.
+    pub fn new(probabilities: &[f64]) -> Self {
+        let mut buffer = Self::default();
+        buffer.reuse(probabilities.len());
+        for (index, &probability) in probabilities.iter().enumerate() {
+            let (digits, exponent, _) = probability.integer_decode();
+            let shift = digits.checked_ilog2().unwrap_or(0) as i32;
+            let mantissa = digits as f64 / crate::math::two_to(shift);
+            buffer.mantissas[index] = F::from_f64(mantissa);
+            buffer.exponents[index] = if probability > 0.0 {
+                f64::from(i32::from(exponent) + shift)
+            } else {
+                f64::NEG_INFINITY
+            };
+        }
+        buffer
+    }
+
+    pub fn reuse(&mut self, len: usize) {
+        self.mantissas.reuse(len);
+        self.exponents.reuse(len);
+    }
+
+    /// Row `index`, where rows are `len` long.
+    #[inline(always)]
+    pub fn row(&self, index: usize, len: usize) -> Row<'_, F> {
+        Row {
+            mantissas: &self.mantissas[index * len..][..len],
+            exponents: &self.exponents[index * len..][..len],
+        }
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, index: usize, len: usize) -> RowMut<'_, F> {
+        RowMut {
+            mantissas: &mut self.mantissas[index * len..][..len],
+            exponents: &mut self.exponents[index * len..][..len],
+        }
+    }
+}
+
+impl<F: Float> Clone for ExtendedBuffer<F> {
+    fn clone(&self) -> Self {
+        Self { mantissas: self.mantissas.clone(), exponents: self.exponents.clone() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a, F> {
+    pub mantissas: &'a [F],
+    pub exponents: &'a [f64],
+}
+
+impl<F: Float> Row<'_, F> {
+    #[inline(always)]
+    pub fn get<V: Vector<Float = F>>(self, isa: V::Isa, index: usize) -> Extended<V> {
+        Extended {
+            mantissa: V::get(isa, self.mantissas, index),
+            exponent: V::Wide::get(isa, self.exponents, index),
+        }
+    }
+}
+
+pub(crate) struct RowMut<'a, F> {
+    pub mantissas: &'a mut [F],
+    pub exponents: &'a mut [f64],
+}
+
+impl<F: Float> RowMut<'_, F> {
+    #[inline(always)]
+    pub fn as_row(&self) -> Row<'_, F> {
+        Row { mantissas: self.mantissas, exponents: self.exponents }
+    }
+
+    #[inline(always)]
+    pub fn put<V: Vector<Float = F>>(&mut self, index: usize, value: Extended<V>) {
+        value.mantissa.put(self.mantissas, index);
+        value.exponent.put(self.exponents, index);
+    }
+}

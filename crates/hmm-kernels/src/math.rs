@@ -1,0 +1,100 @@
+//! `exp` and `ln` of a vector, and the pieces that they are made of.
+
+use std::f64::consts::{LOG2_E, SQRT_2};
+
+use num_traits::Float as _;
+
+use crate::float::Sealed;
+use crate::simd::Vector;
+
+/// `2^n` as a constant, for a normal result.
+pub(crate) const fn two_to(n: i32) -> f64 {
+    f64::from_bits(((1023 + n) as u64) << 52)
+}
+
+/// From this number up, floats are whole: adding it puts a small integer in the low bits.
+#[inline(always)]
+fn whole<V: Vector>() -> f64 {
+    two_to(V::Float::FRACTION_BITS as i32)
+}
+
+/// `2^n` for a whole `n` whose result is normal.
+#[inline(always)]
+pub(crate) fn pow2<V: Vector>(isa: V::Isa, n: V) -> V {
+    (n + V::constant(isa, whole::<V>() + f64::from(V::Float::BIAS))).shift_to_exponent()
+}
+
+/// `(m, e)` with `x = m 2^e` and `1 ≤ m < 2`, for a positive normal `x`. Zero gives `m = 1`.
+#[inline(always)]
+pub(crate) fn frexp<V: Vector>(isa: V::Isa, x: V) -> (V, V) {
+    let smallest = V::Float::min_positive_value();
+    let fraction_mask = V::splat(isa, smallest - smallest * V::Float::epsilon());
+    let mantissa = x.bit_and(fraction_mask).bit_or(V::constant(isa, 1.0));
+    let biased = x.shift_from_exponent().bit_or(V::constant(isa, whole::<V>()));
+    (mantissa, biased - V::constant(isa, whole::<V>() + f64::from(V::Float::BIAS)))
+}
+
+/// Horner's rule on the even and the odd powers side by side, which halves its latency.
+#[inline(always)]
+fn polynomial<V: Vector>(isa: V::Isa, coefficients: &[f64], x: V) -> V {
+    let square = x * x;
+    let terms = coefficients.len();
+    let mut higher = V::constant(isa, coefficients[terms - 1]);
+    let mut lower = V::constant(isa, coefficients[terms - 2]);
+    for done in 2..terms {
+        (higher, lower) =
+            (lower, higher.mul_add(square, V::constant(isa, coefficients[terms - 1 - done])));
+    }
+    higher.mul_add(x, lower)
+}
+
+/// `(m, e)` with `exp(x) = m 2^e`, `m` near one and `e` whole. It neither overflows nor
+/// underflows, and `-inf` gives `e = -inf`.
+#[inline(always)]
+pub(crate) fn split_exp<V: Vector>(isa: V::Isa, x: V) -> (V, V) {
+    let [high, low] = V::Float::LN_2;
+    let exponent = (x * V::constant(isa, LOG2_E)).round();
+    let rest = exponent.mul_add(V::constant(isa, -high), x);
+    let rest = exponent.mul_add(V::constant(isa, -low), rest);
+    // Once x has no fractional digits, the remainder is rounding noise.
+    let meaningful = x.abs().lt(V::constant(isa, whole::<V>()));
+    let rest = V::select(meaningful, rest, V::zero(isa));
+    let series = polynomial(isa, V::Float::EXP_SERIES, rest);
+    (series.mul_add(rest * rest, rest) + V::constant(isa, 1.0), exponent)
+}
+
+#[inline(always)]
+pub(crate) fn exp<V: Vector>(isa: V::Isa, x: V) -> V {
+    let (mantissa, exponent) = split_exp(isa, x);
+    // Two normal factors reach the subnormals, zero and infinity.
+    let most = f64::from(2 * V::Float::BIAS - 2);
+    let exponent = exponent.max(V::constant(isa, -most)).min(V::constant(isa, most));
+    let half = (exponent * V::constant(isa, 0.5)).round();
+    let result = mantissa * pow2(isa, half) * pow2(isa, exponent - half);
+    V::select(x.le(x), result, x)
+}
+
+/// `ln(1 + f) = 2 atanh(s)` with `s = f / (2 + f)`, after moving powers of two out of `x`.
+#[inline(always)]
+pub(crate) fn ln<V: Vector>(isa: V::Isa, x: V) -> V {
+    let (zero, one) = (V::zero(isa), V::constant(isa, 1.0));
+    let subnormal = x.lt(V::splat(isa, V::Float::min_positive_value()));
+    let (mantissa, exponent) =
+        frexp(isa, x * V::select(subnormal, V::constant(isa, whole::<V>()), one));
+    let lift = V::constant(isa, f64::from(V::Float::FRACTION_BITS));
+    let large = V::constant(isa, SQRT_2).lt(mantissa);
+    let exponent = exponent - V::select(subnormal, lift, zero) + V::select(large, one, zero);
+    let f = V::select(large, mantissa * V::constant(isa, 0.5), mantissa) - one;
+
+    let s = f / (f + V::constant(isa, 2.0));
+    let square = s * s;
+    let series = square * polynomial(isa, V::Float::LN_SERIES, square);
+    let [high, low] = V::Float::LN_2;
+    // 2s = f - s f, so the leading term is exact.
+    let small = s.mul_add(series - f, exponent * V::constant(isa, low));
+    let result = exponent.mul_add(V::constant(isa, high), f + small);
+
+    let result = V::select(x.lt(V::constant(isa, f64::INFINITY)), result, x);
+    let result = V::select(x.le(zero), V::constant(isa, f64::NEG_INFINITY), result);
+    V::select(x.lt(zero), V::constant(isa, f64::NAN), result)
+}

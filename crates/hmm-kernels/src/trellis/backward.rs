@@ -1,0 +1,242 @@
+//! The backward pass, on smoothed probabilities `γ` rather than on `β`:
+//!
+//! ```text
+//! ξ(i, j) = α(i) A(i, j) / predicted(j) · γ_next(j)        γ(i) = Σⱼ ξ(i, j)
+//! ```
+//!
+//! The fraction is the share of state `j`'s mass that came from `i`, so nothing here exceeds one,
+//! and what underflows never matters. It needs no densities and no `exp`. Where the forward pass
+//! trusted its dense product, so does this. Elsewhere it forms the shares edge by edge.
+
+use super::forward::{History, plain, safe_sum};
+use super::layout::{Arrangement, Layout, Operand, Whole};
+use super::plan::{Exact, SumPlan, Transitions};
+use super::probabilities::Probabilities;
+use super::product::{SumProduct, dot};
+use super::progress::ending_at;
+use crate::extended::Row;
+use crate::float::Sealed;
+use crate::math::two_to;
+use crate::simd::{Isa, Vector, strips, unroll};
+use crate::{Buffer, Float};
+
+/// A backward pass between two blocks.
+#[derive(Debug)]
+pub struct Backward<'a, F> {
+    transitions: &'a Transitions,
+    plan: &'a SumPlan<F>,
+    lengths: &'a [usize],
+    /// The number of steps still to undo.
+    step: usize,
+    /// `γ` of the step after. It is zero past the end of a sequence.
+    next: Buffer<F>,
+    /// The factors `α(i)` and `γ_next(j) / predicted(j)` of each step of a block.
+    aligned: Buffer<F>,
+    ratios: Buffer<F>,
+    /// `Σ ξ` for each edge, from the shares. Empty unless the pass counts.
+    edge_counts: Vec<f64>,
+    /// `Σ ξ(i, j) / A(i, j)` from the dense product, with padded rows.
+    pair_sums: Vec<f64>,
+}
+
+impl<'a, F: Float> Backward<'a, F> {
+    /// Starts at the end of the sequences of a [`Forward`](super::Forward) pass. With `count`, it
+    /// also sums the expected transitions.
+    pub fn new(transitions: &'a Transitions, lengths: &'a [usize], count: bool) -> Self {
+        let plan: &SumPlan<F> = transitions.sum_plan(Layout::of(lengths.len()));
+        let padded_states = plan.row_len / plan.layout.sequences_per_line::<F>();
+        let pairs =
+            if count && plan.dense.is_some() { transitions.states() * padded_states } else { 0 };
+        Self {
+            transitions,
+            plan,
+            lengths,
+            step: lengths[0],
+            next: Buffer::zeros(plan.row_len),
+            aligned: Buffer::default(),
+            ratios: Buffer::default(),
+            edge_counts: vec![0.0; if count { transitions.edge_count() } else { 0 }],
+            pair_sums: vec![0.0; pairs],
+        }
+    }
+
+    /// The expected number of uses of each of the [`Transitions::edges`], over all sequences.
+    pub fn counts(mut self) -> Vec<f64> {
+        let stride = self.pair_sums.len() / self.transitions.states();
+        if stride > 0 {
+            for (count, (from, to, probability)) in
+                self.edge_counts.iter_mut().zip(self.transitions.graph.edges())
+            {
+                *count += self.pair_sums[from * stride + to] * probability;
+            }
+        }
+        self.edge_counts
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.plan.layout
+    }
+}
+
+#[inline(always)]
+pub(crate) fn retreat<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    pass: &mut Backward<'_, V::Float>,
+    history: &mut History<V::Float>,
+    steps: usize,
+    out: &mut Probabilities<V::Float>,
+) {
+    let Backward { transitions, plan, .. } = *pass;
+    let row_len = plan.row_len;
+    let lines = row_len / V::LEN;
+    let (zero, safe) = (V::zero(isa), safe_sum::<V>(isa));
+    let rows = out.reuse(L::LAYOUT, transitions.states(), steps);
+    let factors_len = if plan.dense.is_some() { rows.len() } else { 0 };
+    let (all_aligned, all_ratios) =
+        (pass.aligned.reuse(factors_len), pass.ratios.reuse(factors_len));
+    let next = &mut pass.next[..row_len];
+
+    for (index, gamma) in rows.chunks_exact_mut(row_len).enumerate().rev() {
+        pass.step -= 1;
+        history.steps -= 1;
+        let alpha = history.alpha.row(history.steps, row_len);
+
+        if let Some([_, transposed]) = &plan.dense {
+            let sums = &history.sums[history.steps * row_len..][..row_len];
+            let aligned = &mut all_aligned[index * row_len..][..row_len];
+            let ratios = &mut all_ratios[index * row_len..][..row_len];
+            let mut any_unsafe = false;
+            for line in 0..lines {
+                let sum = V::get(isa, sums, line);
+                let trusted = !V::any(sum.lt(safe));
+                any_unsafe |= !trusted;
+                let ratio = if trusted { V::get(isa, next, line) / sum } else { zero };
+                ratio.put(ratios, line);
+            }
+            transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
+            for line in 0..lines {
+                let alpha = plain::<V>(isa, alpha, line);
+                alpha.put(aligned, line);
+                (alpha * V::get(isa, gamma, line)).put(gamma, line);
+            }
+            for line in 0..if any_unsafe { lines } else { 0 } {
+                if V::any(V::get(isa, sums, line).lt(safe)) {
+                    let (exact, next) = (plan.edges(&transitions.graph), V::get(isa, next, line));
+                    share_out::<V, L>(
+                        isa,
+                        exact,
+                        alpha,
+                        (line, next),
+                        gamma,
+                        &mut pass.edge_counts,
+                    );
+                }
+            }
+        } else {
+            let exact = plan.edges(&transitions.graph);
+            for line in 0..lines {
+                zero.put(gamma, line);
+            }
+            for line in 0..lines {
+                let next = V::get(isa, next, line);
+                share_out::<V, L>(isa, exact, alpha, (line, next), gamma, &mut pass.edge_counts);
+            }
+        }
+
+        // At a sequence's last frame, smoothing is filtering.
+        let ending = ending_at(pass.lengths, pass.step);
+        if !ending.is_empty() {
+            let ends = |lane| f64::from(L::LAYOUT == Layout::States || ending.contains(&lane));
+            let ends = V::from_fn(isa, |lane| V::Float::from_f64(ends(lane)));
+            for line in 0..lines {
+                plain::<V>(isa, alpha, line)
+                    .mul_add(ends, V::get(isa, gamma, line))
+                    .put(gamma, line);
+            }
+        }
+        normalise::<V, L>(isa, gamma, next);
+    }
+
+    if !pass.pair_sums.is_empty() {
+        add_outer_products::<V, L>(isa, all_aligned, all_ratios, row_len, &mut pass.pair_sums);
+    }
+}
+
+/// Hands the smoothed probabilities `next` of one line back to the states that lead to it.
+#[inline(always)]
+fn share_out<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    exact: Exact<'_, V::Float>,
+    alpha: Row<'_, V::Float>,
+    (line, next): (usize, V),
+    gamma: &mut [V::Float],
+    counts: &mut [f64],
+) {
+    if !V::any(V::zero(isa).lt(next)) {
+        return;
+    }
+    let predicted = exact.predict::<V, L>(isa, alpha, line);
+    // The mantissa is zero for a state that cannot be reached, and otherwise at least one.
+    let ratio = next / predicted.mantissa.max(V::constant(isa, 1.0));
+    for term in exact.terms.of_line(line) {
+        let xi = exact.term::<V, L>(isa, alpha, term).aligned(isa, predicted.exponent) * ratio;
+        L::scatter(isa, xi, gamma, exact.terms.source(term, L::Weight::len::<V>()));
+        if !counts.is_empty() {
+            L::tally(
+                xi,
+                #[inline(always)]
+                |slot, count| counts[exact.terms.edge(term, slot)] += count,
+            );
+        }
+    }
+}
+
+/// Stops rounding errors from adding up over a long sequence, and keeps subnormals out.
+#[inline(always)]
+fn normalise<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    gamma: &mut [V::Float],
+    copy: &mut [V::Float],
+) {
+    let (zero, least) = (V::zero(isa), V::constant(isa, two_to(-V::Float::FLUSH)));
+    let lines = gamma.len() / V::LEN;
+    let mut total = zero;
+    for line in 0..lines {
+        total = total + V::get(isa, gamma, line);
+    }
+    let scale = V::constant(isa, 1.0) / L::sum_of_states(isa, total).max(least);
+    for line in 0..lines {
+        let value = V::get(isa, gamma, line);
+        let value = (V::select(least.le(value), value, zero) * scale).min(V::constant(isa, 1.0));
+        value.put(gamma, line);
+        value.put(copy, line);
+    }
+}
+
+/// `sums(i, j) += Σₜ aligned(t, i) · ratios(t, j)`, over the steps of a block.
+#[inline(always)]
+fn add_outer_products<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    aligned: &[V::Float],
+    ratios: &[V::Float],
+    row_len: usize,
+    sums: &mut [f64],
+) {
+    let (state_len, slots) = (L::State::len::<V>(), L::Weight::len::<V>());
+    let lines = row_len / V::LEN;
+    let steps = aligned.len() / row_len;
+    for (first, count) in strips(lines, V::Isa::ACCUMULATORS) {
+        for (state, sums) in sums.chunks_exact_mut(lines * slots).enumerate() {
+            unroll!(N = count, at most V::Isa::ACCUMULATORS, {
+                let pairs = (0..steps).map(#[inline(always)] |step| {
+                    let (left, right) = (step * row_len + state * state_len, step * row_len + first * V::LEN);
+                    (&aligned[left..left + state_len], &ratios[right..right + N * V::LEN])
+                });
+                for (line, sum) in dot::<V, SumProduct, L::State, Whole, N>(isa, pairs).into_iter().enumerate() {
+                    let sums = &mut sums[(first + line) * slots..][..slots];
+                    L::tally(sum, #[inline(always)] |slot, sum| sums[slot] += sum);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The moves that a chain can make.
+
+use std::ops::Range;
+
+/// The non-zero entries of a transition matrix, ordered by target and then by source.
+#[derive(Debug)]
+pub(super) struct Graph {
+    pub states: usize,
+    /// Where the edges into each state begin, and their total.
+    starts: Vec<usize>,
+    pub sources: Vec<u32>,
+    pub probabilities: Vec<f64>,
+}
+
+impl Graph {
+    pub fn new(states: usize, matrix: &[f64]) -> Self {
+        assert_eq!(matrix.len(), states * states);
+        let mut starts = vec![0; states + 1];
+        for row in matrix.chunks_exact(states) {
+            for (count, &probability) in starts[1..].iter_mut().zip(row) {
+                *count += usize::from(probability > 0.0);
+            }
+        }
+        for target in 0..states {
+            starts[target + 1] += starts[target];
+        }
+        let mut sources = vec![0; starts[states]];
+        let mut probabilities = vec![0.0; starts[states]];
+        let mut next = starts.clone();
+        for (source, row) in matrix.chunks_exact(states).enumerate() {
+            for (edge, &probability) in next.iter_mut().zip(row).filter(|(_, p)| **p > 0.0) {
+                (sources[*edge], probabilities[*edge]) = (source as u32, probability);
+                *edge += 1;
+            }
+        }
+        Self { states, starts, sources, probabilities }
+    }
+
+    #[inline]
+    pub fn edges_into(&self, target: usize) -> Range<usize> {
+        self.starts[target]..self.starts[target + 1]
+    }
+
+    /// Every edge in order, as `(source, target, probability)`.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        (0..self.states).flat_map(move |target| {
+            let edge =
+                move |edge: usize| (self.sources[edge] as usize, target, self.probabilities[edge]);
+            self.edges_into(target).map(edge)
+        })
+    }
+
+    /// Whether the whole matrix product is cheaper than a walk over the edges, at `edge_cost`
+    /// entries of the product for each. Chains of up to three moves a state that have any zero
+    /// always walk: their states fall far behind, which the product would have to repair.
+    pub fn is_dense(&self, edge_cost: usize) -> bool {
+        let (edges, entries) = (self.sources.len(), self.states * self.states);
+        edges == entries || (edges > 3 * self.states && edges * edge_cost > entries)
+    }
+}

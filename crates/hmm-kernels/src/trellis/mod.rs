@@ -1,0 +1,25 @@
+//! The recursions over time: sum-product forwards and backwards, and max-plus.
+//!
+//! A pass follows a group of sequences, given by their lengths, longest first. It takes blocks of
+//! steps from a table of log-densities, and carries one row of the trellis between them.
+
+pub(crate) mod backward;
+pub(crate) mod forward;
+mod graph;
+mod layout;
+mod plan;
+mod probabilities;
+mod product;
+mod progress;
+mod terms;
+mod traceback;
+pub(crate) mod viterbi;
+
+pub use backward::Backward;
+pub use forward::{Forward, History};
+pub use layout::Layout;
+pub(crate) use layout::{BySequence, ByState, by_layout};
+pub use plan::Transitions;
+pub use probabilities::Probabilities;
+pub use traceback::trace_back;
+pub use viterbi::{Scores, Viterbi};

@@ -1,0 +1,235 @@
+//! A chain's probabilities, laid out for each recursion the first time that it runs.
+
+use std::sync::OnceLock;
+
+use super::graph::Graph;
+use super::layout::{Arrangement, Layout, Operand};
+use super::product::Matrix;
+use super::terms::Terms;
+use crate::extended::{Extended, ExtendedBuffer, Row};
+use crate::math::two_to;
+use crate::simd::{Lanes, Vector};
+use crate::{Backend, Buffer, Float, PerFloat};
+
+type PerLayout<T> = [OnceLock<T>; 2];
+
+/// Initial and transition probabilities, ready for the kernels of one back end.
+#[derive(Debug)]
+pub struct Transitions {
+    backend: Backend,
+    initial: Vec<f64>,
+    pub(super) graph: Graph,
+    sum_product: PerFloat<PerLayout<SumPlan<f32>>, PerLayout<SumPlan<f64>>>,
+    max_plus: PerLayout<MaxPlan>,
+}
+
+impl Transitions {
+    /// Row `i` of the row-major `matrix` holds the moves out of state `i`.
+    pub fn new(backend: Backend, initial: &[f64], matrix: &[f64]) -> Self {
+        Self {
+            backend,
+            initial: initial.to_vec(),
+            graph: Graph::new(initial.len(), matrix),
+            sum_product: PerFloat::default(),
+            max_plus: PerLayout::default(),
+        }
+    }
+
+    /// The back end whose kernels must run the passes over this chain.
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.graph.states
+    }
+
+    /// The number of non-zero transitions.
+    pub fn edge_count(&self) -> usize {
+        self.graph.sources.len()
+    }
+
+    /// Each non-zero transition as `(from, to)`, in the order of [`Backward::counts`](super::Backward::counts).
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.graph.edges().map(|(from, to, _)| (from, to))
+    }
+
+    pub(super) fn sum_plan<F: Float>(&self, layout: Layout) -> &SumPlan<F> {
+        let plans: &PerLayout<SumPlan<F>> = self.sum_product.get();
+        plans[layout as usize].get_or_init(|| SumPlan::new(self, layout))
+    }
+
+    pub(super) fn max_plan(&self, layout: Layout) -> &MaxPlan {
+        self.max_plus[layout as usize].get_or_init(|| MaxPlan::new(self, layout))
+    }
+
+    fn initial_row<F: Float>(&self, layout: Layout) -> Vec<f64> {
+        let copies = layout.sequences_per_line::<F>();
+        let state = |index: usize| self.initial.get(index / copies).copied().unwrap_or(0.0);
+        (0..layout.row_len::<F>(self.states())).map(state).collect()
+    }
+}
+
+/// For the forward and backward passes.
+#[derive(Debug)]
+pub(super) struct SumPlan<F> {
+    pub layout: Layout,
+    pub row_len: usize,
+    pub initial: ExtendedBuffer<F>,
+    /// The matrix and its transpose, if the chain is dense.
+    pub dense: Option<[Matrix<F>; 2]>,
+    /// A dense chain may never need these.
+    edges: OnceLock<Edges<F>>,
+}
+
+impl<F: Float> SumPlan<F> {
+    /// An exact edge takes about this many operations, where the product takes one.
+    const EDGE_COST: usize = 8;
+
+    fn new(transitions: &Transitions, layout: Layout) -> Self {
+        let Transitions { backend, graph, .. } = transitions;
+        let dense = graph.is_dense(Self::EDGE_COST).then(|| {
+            let kept = || graph.edges().filter(|edge| edge.2 >= two_to(-F::FLUSH));
+            let reversed = kept().map(|(from, to, probability)| (to, from, probability));
+            // Padding states get a large sum, so that they never look like an underflow.
+            [
+                Matrix::new(*backend, layout, graph.states, kept(), [0.0, 1.0]),
+                Matrix::new(*backend, layout, graph.states, reversed, [0.0, 0.0]),
+            ]
+        });
+        Self {
+            layout,
+            row_len: layout.row_len::<F>(graph.states),
+            initial: ExtendedBuffer::new(&transitions.initial_row::<F>(layout)),
+            dense,
+            edges: OnceLock::new(),
+        }
+    }
+
+    #[inline]
+    pub fn edges(&self, graph: &Graph) -> Exact<'_, F> {
+        let Edges { terms, weights } = self.edges.get_or_init(|| {
+            let (terms, weights) = Terms::new(graph, self.layout.states_per_line::<F>());
+            Edges { terms, weights: ExtendedBuffer::new(&weights) }
+        });
+        Exact { terms, weights: weights.row(0, weights.mantissas.len()) }
+    }
+}
+
+#[derive(Debug)]
+struct Edges<F> {
+    terms: Terms,
+    weights: ExtendedBuffer<F>,
+}
+
+/// The log-sum-exp over a state's predecessors, in extended numbers.
+#[derive(Clone, Copy)]
+pub(super) struct Exact<'a, F> {
+    pub terms: &'a Terms,
+    weights: Row<'a, F>,
+}
+
+impl<F: Float> Exact<'_, F> {
+    /// `α(i) A(i, j)` for the edges of one term.
+    #[inline(always)]
+    pub(super) fn term<V: Vector<Float = F>, L: Arrangement>(
+        self,
+        isa: V::Isa,
+        alpha: Row<'_, F>,
+        term: usize,
+    ) -> Extended<V> {
+        let source = self.terms.source(term, L::Weight::len::<V>());
+        let from = Extended::<V> {
+            mantissa: L::gather(isa, alpha.mantissas, source),
+            exponent: L::gather(isa, alpha.exponents, source),
+        };
+        from.times(Extended {
+            mantissa: L::Weight::get(isa, self.weights.mantissas, term),
+            exponent: L::Weight::get(isa, self.weights.exponents, term),
+        })
+    }
+
+    /// `Σᵢ α(i) A(i, j)` for the states `j` of one line, aligned to its own largest term.
+    #[inline(always)]
+    pub(super) fn predict<V: Vector<Float = F>, L: Arrangement>(
+        self,
+        isa: V::Isa,
+        alpha: Row<'_, F>,
+        line: usize,
+    ) -> Extended<V> {
+        let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
+        for term in self.terms.of_line(line) {
+            top = top.max(self.term::<V, L>(isa, alpha, term).exponent);
+        }
+        let mut sum = V::zero(isa);
+        for term in self.terms.of_line(line) {
+            sum = sum + self.term::<V, L>(isa, alpha, term).aligned(isa, top);
+        }
+        Extended { mantissa: sum, exponent: top }
+    }
+}
+
+/// For the Viterbi pass. Everything is a logarithm.
+#[derive(Debug)]
+pub(super) struct MaxPlan {
+    pub layout: Layout,
+    pub initial: Buffer<f64>,
+    /// For each edge of the graph.
+    pub edge_weights: Vec<f64>,
+    pub moves: MaxMoves,
+}
+
+#[derive(Debug)]
+pub(super) enum MaxMoves {
+    Dense {
+        matrix: Matrix<f64>,
+        /// The likeliest and the least likely move out of each state.
+        best: Buffer<f64>,
+        worst: Vec<f64>,
+    },
+    Sparse {
+        terms: Terms,
+        weights: Buffer<f64>,
+    },
+}
+
+impl MaxPlan {
+    /// An edge takes about this many times as long as an entry of the product.
+    const EDGE_COST: usize = 3;
+
+    fn new(transitions: &Transitions, layout: Layout) -> Self {
+        let Transitions { backend, graph, .. } = transitions;
+        // One function for every logarithm, so the way back finds the very sums of the way forward.
+        let ln = |probabilities: &[f64]| {
+            let mut logs = Buffer::from(probabilities);
+            backend.kernels().ln(&mut logs);
+            logs
+        };
+        let edge_weights = ln(&graph.probabilities).to_vec();
+        let moves = if graph.is_dense(Self::EDGE_COST) {
+            let edges =
+                || graph.edges().zip(&edge_weights).map(|((from, to, _), &log)| (from, to, log));
+            let mut best = Buffer::zeros(graph.states.next_multiple_of(f64::LANES));
+            best.fill(f64::NEG_INFINITY);
+            let (mut worst, mut degrees) = (vec![0.0_f64; graph.states], vec![0; graph.states]);
+            edges().for_each(|(from, _, log)| {
+                best[from] = best[from].max(log);
+                worst[from] = worst[from].min(log);
+                degrees[from] += 1;
+            });
+            for (worst, _) in
+                worst.iter_mut().zip(degrees).filter(|(_, degree)| *degree < graph.states)
+            {
+                *worst = f64::NEG_INFINITY;
+            }
+            let matrix =
+                Matrix::new(*backend, layout, graph.states, edges(), [f64::NEG_INFINITY; 2]);
+            MaxMoves::Dense { matrix, best, worst }
+        } else {
+            let (terms, weights) = Terms::new(graph, layout.states_per_line::<f64>());
+            MaxMoves::Sparse { terms, weights: ln(&weights) }
+        };
+        Self { layout, initial: ln(&transitions.initial_row::<f64>(layout)), edge_weights, moves }
+    }
+}

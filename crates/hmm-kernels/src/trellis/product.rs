@@ -1,0 +1,130 @@
+//! A row of the trellis times a dense matrix, in either semiring.
+
+use super::layout::{Arrangement, Layout, Operand};
+use crate::simd::{Isa, Vector, strips, unroll};
+use crate::{Backend, Buffer, Float};
+
+pub(super) trait Semiring {
+    const ZERO: f64;
+    /// `sum ⊕ (a ⊗ b)`.
+    fn accumulate<V: Vector>(sum: V, a: V, b: V) -> V;
+}
+
+pub(super) struct SumProduct;
+
+impl Semiring for SumProduct {
+    const ZERO: f64 = 0.0;
+
+    #[inline(always)]
+    fn accumulate<V: Vector>(sum: V, a: V, b: V) -> V {
+        a.mul_add(b, sum)
+    }
+}
+
+pub(super) struct MaxPlus;
+
+impl Semiring for MaxPlus {
+    const ZERO: f64 = f64::NEG_INFINITY;
+
+    #[inline(always)]
+    fn accumulate<V: Vector>(sum: V, a: V, b: V) -> V {
+        sum.max(a + b)
+    }
+}
+
+/// A square matrix in panels of columns. A panel's results fit in registers, and its entries are
+/// contiguous.
+#[derive(Debug)]
+pub(super) struct Matrix<F> {
+    states: usize,
+    /// The first line of each panel, and its number of lines.
+    panels: Vec<(usize, usize)>,
+    entries: Buffer<F>,
+}
+
+impl<F: Float> Matrix<F> {
+    /// A matrix with the `given` entries, as `(row, column, value)`, and `absent` elsewhere.
+    /// Columns that only pad the last line hold `padding`.
+    pub fn new(
+        backend: Backend,
+        layout: Layout,
+        states: usize,
+        given: impl Iterator<Item = (usize, usize, f64)>,
+        [absent, padding]: [f64; 2],
+    ) -> Self {
+        let slots = layout.states_per_line::<F>();
+        let lines = states.div_ceil(slots);
+        let panels: Vec<_> = strips(lines, backend.accumulators()).collect();
+        // The position of each column in row 0, and the distance to its next row.
+        let mut columns = Vec::with_capacity(lines * slots);
+        for &(first, count) in &panels {
+            columns.extend((0..count * slots).map(|k| (first * slots * states + k, count * slots)));
+        }
+        let mut entries = Buffer::zeros(columns.len() * states);
+        entries.fill(F::from_f64(absent));
+        let pads = (states..columns.len())
+            .flat_map(|column| (0..states).map(move |row| (row, column, padding)));
+        given.chain(pads).for_each(|(row, column, value)| {
+            let (start, stride) = columns[column];
+            entries[start + row * stride] = F::from_f64(value);
+        });
+        Self { states, panels, entries }
+    }
+
+    /// `out(j) = ⊕ row(i) ⊗ entry(i, j)`, over the states `i` in `only`, or else over all.
+    ///
+    /// Odd steps take the panels in reverse, which changes no result. A matrix that just outgrows
+    /// a cache then starts with the part that is still there.
+    #[inline(always)]
+    pub(super) fn multiply<V: Vector<Float = F>, L: Arrangement, S: Semiring>(
+        &self,
+        isa: V::Isa,
+        step: usize,
+        row: &[F],
+        only: Option<&[u32]>,
+        out: &mut [F],
+    ) {
+        let (state_len, weight_len) = (L::State::len::<V>(), L::Weight::len::<V>());
+        for turn in 0..self.panels.len() {
+            let panel = if step % 2 == 0 { turn } else { self.panels.len() - 1 - turn };
+            let (first, count) = self.panels[panel];
+            let entries = &self.entries[first * weight_len * self.states..]
+                [..count * weight_len * self.states];
+            unroll!(N = count, at most V::Isa::ACCUMULATORS, {
+                let sums: [V; N] = match only {
+                    None => {
+                        let pairs = row.chunks_exact(state_len).zip(entries.chunks_exact(N * weight_len));
+                        dot::<V, S, L::State, L::Weight, N>(isa, pairs)
+                    }
+                    Some(states) => {
+                        let pairs = states.iter().map(#[inline(always)] |&state| {
+                            let state = state as usize;
+                            (&row[state * state_len..][..state_len], &entries[state * N * weight_len..][..N * weight_len])
+                        });
+                        dot::<V, S, L::State, L::Weight, N>(isa, pairs)
+                    }
+                };
+                let out = &mut out[first * V::LEN..][..N * V::LEN];
+                for (line, sum) in sums.into_iter().enumerate() {
+                    sum.put(out, line);
+                }
+            });
+        }
+    }
+}
+
+/// `N` sums at once: each pair gives one left factor and `N` right ones.
+#[inline(always)]
+pub(super) fn dot<'a, V: Vector, S: Semiring, Left: Operand, Right: Operand, const N: usize>(
+    isa: V::Isa,
+    pairs: impl Iterator<Item = (&'a [V::Float], &'a [V::Float])>,
+) -> [V; N] {
+    let mut sums = [V::constant(isa, S::ZERO); N];
+    for (left, right) in pairs {
+        let left = Left::get(isa, left, 0);
+        for (index, sum) in sums.iter_mut().enumerate() {
+            *sum = S::accumulate(*sum, left, Right::get(isa, right, index));
+        }
+    }
+    sums
+}

@@ -1,0 +1,151 @@
+//! A sparse matrix as vector operations: each line of the result is a sum of terms, and a term
+//! brings at most one edge into each state of the line.
+
+use std::ops::Range;
+
+use super::graph::Graph;
+
+/// The states that the lanes of a term come from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source<'a> {
+    /// All from one state: a row of the matrix.
+    One(usize),
+    /// From consecutive states: a diagonal of the matrix.
+    Run(usize),
+    /// From anywhere.
+    Scattered(&'a [u32]),
+}
+
+impl Source<'_> {
+    #[inline(always)]
+    pub fn first(self) -> usize {
+        match self {
+            Self::One(state) | Self::Run(state) => state,
+            Self::Scattered(states) => states[0] as usize,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Pattern {
+    One,
+    Run,
+    Scattered,
+}
+
+/// A scattered load costs about this many plain ones.
+const SCATTERED_COST: usize = 3;
+
+/// A term has one slot for each state of a line. Slots with no edge have probability zero.
+#[derive(Debug)]
+pub(super) struct Terms {
+    slots: usize,
+    /// Where the terms of each line begin, and their total.
+    starts: Vec<usize>,
+    patterns: Vec<Pattern>,
+    sources: Vec<u32>,
+    edges: Vec<u32>,
+}
+
+impl Terms {
+    /// The terms for lines of `slots` states, and the probability in each slot.
+    pub fn new(graph: &Graph, slots: usize) -> (Self, Vec<f64>) {
+        let mut terms =
+            Self { slots, starts: vec![0], patterns: vec![], sources: vec![], edges: vec![] };
+        let mut probabilities = Vec::new();
+        for first in (0..graph.states).step_by(slots) {
+            for term in
+                group_edges(graph, first..graph.states.min(first + slots), slots).chunks(slots)
+            {
+                terms.push(graph, term);
+                probabilities.extend(
+                    term.iter().map(|edge| edge.map_or(0.0, |edge| graph.probabilities[edge])),
+                );
+            }
+            terms.starts.push(terms.patterns.len());
+        }
+        (terms, probabilities)
+    }
+
+    fn push(&mut self, graph: &Graph, term: &[Option<usize>]) {
+        let filled = || {
+            term.iter()
+                .enumerate()
+                .filter_map(|(slot, edge)| Some((slot, graph.sources[(*edge)?] as usize)))
+        };
+        let (first_slot, first_source) = filled().next().unwrap_or_default();
+        let padded_states = graph.states.next_multiple_of(self.slots);
+        let run = first_source.checked_sub(first_slot).filter(|&start| {
+            start + self.slots <= padded_states
+                && filled().all(|(slot, source)| source == start + slot)
+        });
+        let (pattern, start) = match run {
+            _ if filled().all(|(_, source)| source == first_source) => (Pattern::One, first_source),
+            Some(start) => (Pattern::Run, start),
+            None => (Pattern::Scattered, first_source),
+        };
+        self.patterns.push(pattern);
+        self.sources
+            .extend(term.iter().map(|edge| edge.map_or(start as u32, |edge| graph.sources[edge])));
+        self.edges.extend(term.iter().map(|edge| edge.unwrap_or(0) as u32));
+    }
+
+    #[inline(always)]
+    pub fn of_line(&self, line: usize) -> Range<usize> {
+        self.starts[line]..self.starts[line + 1]
+    }
+
+    /// `slots` is passed in so that it is a constant.
+    #[inline(always)]
+    pub fn source(&self, term: usize, slots: usize) -> Source<'_> {
+        if slots == 1 {
+            return Source::One(self.sources[term] as usize);
+        }
+        let states = &self.sources[term * slots..][..slots];
+        match self.patterns[term] {
+            Pattern::One => Source::One(states[0] as usize),
+            Pattern::Run => Source::Run(states[0] as usize),
+            Pattern::Scattered => Source::Scattered(states),
+        }
+    }
+
+    /// The edge in a slot. An empty slot names edge 0, and adds nothing to it.
+    #[inline(always)]
+    pub fn edge(&self, term: usize, slot: usize) -> usize {
+        self.edges[term * self.slots + slot] as usize
+    }
+}
+
+/// Deals the edges into `targets` out to terms of `slots` edges, by source, by diagonal or by rank,
+/// whichever is cheapest.
+fn group_edges(graph: &Graph, targets: Range<usize>, slots: usize) -> Vec<Option<usize>> {
+    if slots == 1 {
+        return graph.edges_into(targets.start).map(Some).collect();
+    }
+    let edges = || {
+        targets.clone().flat_map(|target| graph.edges_into(target).map(move |edge| (target, edge)))
+    };
+    let by_source = |_: usize, edge: usize| graph.sources[edge] as usize;
+    let by_diagonal =
+        |target: usize, edge: usize| graph.sources[edge] as usize + targets.end - target;
+    let by_rank = |target: usize, edge: usize| edge - graph.edges_into(target).start;
+    type Key<'a> = &'a dyn Fn(usize, usize) -> usize;
+    let groupings: [(Key<'_>, usize); 3] =
+        [(&by_source, 1), (&by_diagonal, 1), (&by_rank, SCATTERED_COST)];
+
+    let [first, others @ ..] = groupings.map(|(key, cost)| {
+        let mut keys: Vec<_> = edges().map(|(target, edge)| key(target, edge)).collect();
+        keys.sort();
+        keys.dedup();
+        (keys.len() * cost, key, keys)
+    });
+    let (_, key, keys) =
+        others.into_iter().fold(first, |best, next| if next.0 < best.0 { next } else { best });
+
+    let mut terms = vec![None; keys.len() * slots];
+    for (target, edge) in edges() {
+        let term = keys.partition_point(|&other| other < key(target, edge));
+        terms[term * slots + target - targets.start] = Some(edge);
+    }
+    terms
+}

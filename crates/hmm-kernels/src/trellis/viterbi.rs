@@ -1,0 +1,166 @@
+//! The Viterbi pass: `δ(j) = predicted(j) + log_density(j)`, then
+//! `predicted(j) = maxᵢ δ(i) + ln A(i, j)` for the next step.
+//!
+//! It keeps no back pointers. The way back needs only one a step, and recomputes it from `δ`.
+
+use super::layout::{Arrangement, Layout, Operand};
+use super::plan::{MaxMoves, MaxPlan, Transitions};
+use super::product::MaxPlus;
+use super::progress::Progress;
+use crate::simd::Vector;
+use crate::{Buffer, Columns, Float};
+
+/// With fewer states, the whole product is cheaper than the search for contenders.
+const LEAST_STATES_TO_PRUNE: usize = 24;
+
+/// A Viterbi pass between two blocks. A clone is a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Viterbi<'a> {
+    pub(super) transitions: &'a Transitions,
+    pub(super) plan: &'a MaxPlan,
+    pub(super) progress: Progress<'a>,
+    predicted: Buffer<f64>,
+}
+
+impl<'a> Viterbi<'a> {
+    /// Starts a pass over at most `f64::LANES` sequences, longest first.
+    pub fn new(transitions: &'a Transitions, lengths: &'a [usize]) -> Self {
+        assert!(lengths.len() <= f64::LANES);
+        let plan = transitions.max_plan(Layout::of(lengths.len()));
+        Self {
+            transitions,
+            plan,
+            progress: Progress::new(lengths),
+            predicted: plan.initial.clone(),
+        }
+    }
+
+    /// For a sequence that has ended: the log-probability of its best path, or the frame that made
+    /// it impossible.
+    pub fn outcome(&self, lane: usize) -> Result<f64, usize> {
+        self.progress.outcomes[lane]
+    }
+
+    /// The bytes that [`Scores`] need for each step.
+    pub fn bytes_per_step(&self) -> usize {
+        size_of_val(&*self.predicted)
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.plan.layout
+    }
+}
+
+/// The rows of a Viterbi pass, for the way back. By default it keeps none.
+#[derive(Debug, Default)]
+pub struct Scores {
+    pub(super) steps: usize,
+    capacity: usize,
+    pub(super) rows: Buffer<f64>,
+    contenders: Vec<u32>,
+}
+
+impl Scores {
+    /// Forgets all rows, and keeps the next `steps`. With zero, any number pass and none is kept.
+    pub fn keep(&mut self, steps: usize) {
+        (self.steps, self.capacity) = (0, steps);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
+    isa: V::Isa,
+    pass: &mut Viterbi<'_>,
+    table: Columns<'_, F>,
+    scores: &mut Scores,
+) {
+    let Viterbi { transitions, plan, progress, predicted } = pass;
+    let predicted = &mut **predicted;
+    let row_len = predicted.len();
+    let lines = row_len / V::LEN;
+    let rows = scores.rows.reuse(scores.capacity.max(1) * row_len);
+    let prune = L::LAYOUT == Layout::States && transitions.states() >= LEAST_STATES_TO_PRUNE;
+
+    for step in 0..table.len / L::State::len::<V>() {
+        let delta = &mut rows[scores.steps * row_len..][..row_len];
+        let mut top = V::constant(isa, f64::NEG_INFINITY);
+        for line in 0..lines {
+            let score = V::get(isa, predicted, line) + L::log_densities(isa, table, step, line);
+            top = top.max(score);
+            score.put(predicted, line);
+        }
+        let top = V::narrow(progress.recenter::<V>(isa, L::max_of_states(isa, top).widen()));
+        for line in 0..lines {
+            (V::get(isa, predicted, line) - top).put(delta, line);
+        }
+
+        match &plan.moves {
+            MaxMoves::Dense { matrix, best, worst } => {
+                let only = if prune {
+                    contenders::<V>(isa, delta, best, worst, &mut scores.contenders)
+                } else {
+                    None
+                };
+                matrix.multiply::<V, L, MaxPlus>(isa, progress.step, delta, only, predicted);
+            }
+            MaxMoves::Sparse { terms, weights } => {
+                let weights = &**weights;
+                for line in 0..lines {
+                    let mut best = V::constant(isa, f64::NEG_INFINITY);
+                    for term in terms.of_line(line) {
+                        let from: V =
+                            L::gather(isa, delta, terms.source(term, L::Weight::len::<V>()));
+                        best = best.max(from + L::Weight::get(isa, weights, term));
+                    }
+                    best.put(predicted, line);
+                }
+            }
+        }
+
+        let ending = progress.ending();
+        if !ending.is_empty() {
+            progress.finish(ending, &{ progress.offsets });
+        }
+        progress.step += 1;
+        scores.steps += usize::from(scores.capacity > 0);
+    }
+}
+
+/// The states that may be somebody's best predecessor, or `None` if all may.
+///
+/// The leader, whose score is zero, offers every state at least its `worst` move. A state that
+/// stays under that even with its `best` move wins nowhere and ties nowhere, so this is exact.
+#[inline(always)]
+fn contenders<'a, V: Vector<Float = f64>>(
+    isa: V::Isa,
+    delta: &[f64],
+    best: &[f64],
+    worst: &[f64],
+    found: &'a mut Vec<u32>,
+) -> Option<&'a [u32]> {
+    let lines = delta.len() / V::LEN;
+    let mut leader = 0;
+    for line in 0..lines {
+        let lanes = V::bits(V::zero(isa).le(V::get(isa, delta, line)));
+        let state = line * V::LEN + lanes.trailing_zeros() as usize;
+        leader = std::hint::select_unpredictable(lanes != 0, state, leader);
+    }
+    if worst[leader] == f64::NEG_INFINITY {
+        return None;
+    }
+    let bar = V::splat(isa, worst[leader]);
+    found.clear();
+    // A word of states at a time, since each loop over bits ends in a mispredicted branch.
+    for (word, (delta, best)) in delta.chunks(64).zip(best.chunks(64)).enumerate() {
+        let mut states = 0_u64;
+        for line in 0..delta.len() / V::LEN {
+            let lanes = V::bits(bar.le(V::get(isa, delta, line) + V::get(isa, best, line)));
+            states |= u64::from(lanes) << (line * V::LEN);
+        }
+        while states != 0 {
+            found.push(word as u32 * 64 + states.trailing_zeros());
+            states &= states - 1;
+        }
+    }
+    Some(found)
+}

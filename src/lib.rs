@@ -1,0 +1,37 @@
+//! Hidden Markov models that are fast and exact at once.
+//!
+//! ```
+//! use hmmkit::emission::Normal;
+//! use hmmkit::{Chain, Hmm, Trainer};
+//!
+//! let chain = Chain::new([[0.9, 0.1], [0.2, 0.8]])?;
+//! let model = Hmm::new(chain, [Normal::new(0.0, 1.0)?, Normal::new(5.0, 1.0)?])?;
+//!
+//! let data = [0.3, -0.5, 4.6, 5.2, 5.5, 0.1];
+//! assert_eq!(model.viterbi(&data)?.states, [0, 0, 1, 1, 1, 0]);
+//!
+//! let fit = Trainer::ergodic(2, Normal::default())?.fit(&[data])?;
+//! assert!(fit.log_likelihood > model.log_likelihood(&data)?);
+//! # hmmkit::Result::Ok(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | build a model | [`Chain`], [`emission`], [`Hmm`] |
+//! | pass data, in `f64` or `f32` | [`Sequence`], [`Sequences`], [`Frames`], [`Corpus`] |
+//! | question one sequence | [`Hmm::log_likelihood`], [`Hmm::filter`], [`Hmm::smooth`], [`Hmm::viterbi`] |
+//! | question many, on all cores | [`score_matrix`], [`smooth_all`], [`viterbi_all`] |
+//! | train | [`Trainer`] |
+//! | classify | [`Classifier`] |
+//! | simulate | [`Hmm::sample`] |
+//! | use your own distribution | [`emission::Emission`], [`emission::from_log_density`], [`Hmm::precomputed`] |
+
+pub use hmm_batch::{
+    Classification, Classifier, Corpus, ScoreMatrix, Trainer, score_matrix, smooth_all, viterbi_all,
+};
+pub use hmm_core::{
+    Backend, Chain, Error, Filtered, Fit, Float, Frames, Hmm, Impossible, IntoMatrix, IntoVector,
+    MAX_STATES, MAX_WIDTH, Path, Place, Posterior, Result, Segment, Sequence, Sequences,
+    Simulation, Stop, emission,
+};
+pub use {nalgebra, rand};
