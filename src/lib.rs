@@ -12,7 +12,7 @@
 //!
 //! let fit = Trainer::ergodic(2, Normal::default())?.fit(&[data])?;
 //! assert!(fit.log_likelihood > model.log_likelihood(&data)?);
-//! # hmmkit::Result::Ok(())
+//! # Ok::<(), hmmkit::Error>(())
 //! ```
 //!
 //! | To | See |

@@ -66,7 +66,7 @@ def _viterbi(family: Family, model: Any, x: Any) -> Any:
 def _smooth(family: Family, model: Any, x: Any) -> Any:
     initial, transitions, emissions = model
     table = _table(family, emissions, x)[0]
-    return hmm_smoother(initial, transitions, table, compute_trans_probs=False).smoothed_probs
+    return hmm_smoother(initial, transitions, table).smoothed_probs
 
 
 def _em(iterations: int, family: Family, model: Any, x: Any) -> Any:

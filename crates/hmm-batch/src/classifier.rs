@@ -20,7 +20,7 @@ use crate::{ScoreMatrix, Trainer, score_matrix};
 ///
 /// let answers = classifier.classify(&[[0.1, 0.1, 5.0]])?;
 /// assert_eq!(answers.label(0), Some(&"rise"));
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Classifier<L, E> {

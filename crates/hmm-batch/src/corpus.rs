@@ -16,7 +16,7 @@ use hmm_core::{Float, Frames, Result, Sequences};
 /// owned.push(&[0.0, 0.1, 1.0, 1.1])?;
 /// owned.push(&[2.0, 2.1])?;
 /// assert_eq!(owned, borrowed);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Corpus<'a, F: Float = f64> {

@@ -5,6 +5,8 @@ use hmm_core::engine::{Tile, decode_tile, smooth_tile};
 use hmm_core::{Float, Hmm, Impossible, Path, Posterior, Result, Sequences};
 use rayon::prelude::*;
 
+use crate::pool::Pool;
+
 /// [`Hmm::viterbi`] for each sequence. One that is impossible has its own error, and affects no other.
 ///
 /// ```
@@ -12,7 +14,7 @@ use rayon::prelude::*;
 /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(5.0, 1.0)?])?;
 /// let mut paths = viterbi_all(&model, &[vec![0.2, 5.3], vec![4.9]])?;
 /// assert_eq!(paths.remove(0)?.states, [0, 1]);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 ///
 /// # Errors
@@ -22,7 +24,7 @@ pub fn viterbi_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     sequences: &S,
 ) -> Result<Vec<Result<Path, Impossible>>> {
     let tiles = Tile::plan(sequences, 0..sequences.count(), model.width(), f64::LANES)?;
-    in_corpus_order(&tiles, |tile| decode_tile(model, tile))
+    in_corpus_order(&tiles, |tile| decode_tile(model, tile, &Pool))
 }
 
 /// [`Hmm::smooth`] for each sequence. One that is impossible has its own error, and affects no other.
@@ -34,7 +36,7 @@ pub fn smooth_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     sequences: &S,
 ) -> Result<Vec<Result<Posterior, Impossible>>> {
     let tiles = Tile::plan(sequences, 0..sequences.count(), model.width(), S::Float::LANES)?;
-    in_corpus_order(&tiles, |tile| smooth_tile(model, tile))
+    in_corpus_order(&tiles, |tile| smooth_tile(model, tile, &Pool))
 }
 
 fn in_corpus_order<'a, O: Observation + ?Sized, F: Float, T: Send>(

@@ -7,6 +7,7 @@ mod classifier;
 mod corpus;
 mod decode;
 mod expectation;
+mod pool;
 mod scores;
 mod trainer;
 

@@ -5,6 +5,8 @@ use hmm_core::engine::{Tile, common_width, score_tile};
 use hmm_core::{Error, Float, Hmm, Result, Sequences};
 use rayon::prelude::*;
 
+use crate::pool::Pool;
+
 /// The most models in one task. They share the cost of reading the tile, and their parameters
 /// share the cache.
 const MODELS_PER_TASK: usize = 16;
@@ -50,7 +52,7 @@ impl ScoreMatrix {
 /// let scores = score_matrix(&[low, high], &[vec![0.2, -0.3], vec![5.1, 9.0, 8.7]])?;
 /// assert!(scores.row(0)[0] > scores.row(0)[1]);
 /// assert!(scores.row(1)[0] < scores.row(1)[1]);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 ///
 /// # Errors
@@ -85,7 +87,8 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     }
     let failure = tasks.into_par_iter().with_max_len(1).find_map_first(|(tile, first, scores)| {
         let (index, error) =
-            score_tile(&models[first..models.len().min(first + group)], tile, scores).err()?;
+            score_tile(&models[first..models.len().min(first + group)], tile, &Pool, scores)
+                .err()?;
         Some(error.in_model(first + index))
     });
     if let Some(error) = failure {

@@ -21,7 +21,7 @@ const STAY: f64 = 0.9;
 /// let sequences = [vec![0.1, -0.2, 0.0, 5.1, 4.8, 5.0], vec![0.2, -0.1, 5.2, 4.9]];
 /// let fit = Trainer::left_to_right(2, Normal::default())?.fit(&sequences)?;
 /// assert!((fit.model.emissions()[1].mean() - 5.0).abs() < 1e-6);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Trainer<E> {

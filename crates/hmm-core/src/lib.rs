@@ -23,7 +23,7 @@ use emission::{Block, Observation, Statistics};
 
 /// The units of work that `hmm-batch` spreads over threads.
 pub mod engine {
-    pub use crate::inference::{Tile, decode_tile, score_tile, smooth_tile};
+    pub use crate::inference::{Executor, Tile, decode_tile, score_tile, smooth_tile};
     pub use crate::parameters::{check_length, common_width, distribution};
     pub use crate::training::{Expectation, Settings, Survey, baum_welch, start};
 }

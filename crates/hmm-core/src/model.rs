@@ -19,7 +19,7 @@ use crate::{Backend, Chain, Result};
 /// let data = [0.0, 0.0, 2.0, 3.0, 3.0];
 /// assert!((model.log_likelihood(&data)? + 8.7214761263).abs() < 1e-9);
 /// assert_eq!(model.viterbi(&data)?.states, [0, 0, 1, 1, 1]);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hmm<E> {
@@ -82,7 +82,7 @@ impl Hmm<Precomputed> {
     /// let model = Hmm::precomputed(Chain::left_to_right(2, 0.5)?);
     /// let table = [[-0.1, -3.0], [-2.0, -0.2], [f64::NEG_INFINITY, -0.1]];
     /// assert_eq!(model.viterbi(&table)?.states, [0, 1, 1]);
-    /// # hmmkit::Result::Ok(())
+    /// # Ok::<(), hmmkit::Error>(())
     /// ```
     pub fn precomputed(chain: Chain) -> Self {
         let states = chain.states();

@@ -42,12 +42,12 @@ kernels! { |isa|
 
     /// Whether no value is infinite or NaN.
     fn all_finite(values: &[F]) -> bool {
-        elementwise::all_from::<V>(isa, values, F::min_value())
+        elementwise::all_bounded::<V>(isa, values, #[inline(always)] |x| x.abs())
     }
 
     /// Whether no value is `+inf` or NaN.
     fn all_log_densities(values: &[F]) -> bool {
-        elementwise::all_from::<V>(isa, values, F::neg_infinity())
+        elementwise::all_bounded::<V>(isa, values, #[inline(always)] |x| x)
     }
 
     /// `out[t] = constant + scale · ‖W (frame t − mean)‖²`.

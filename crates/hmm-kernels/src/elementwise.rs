@@ -10,16 +10,19 @@ pub(crate) fn map<V: Vector>(isa: V::Isa, values: &mut [V::Float], function: imp
     }
 }
 
-/// Whether every value is above or at `lowest`, and under `+inf`. NaN is not.
+/// Whether `measure` of every value is under `+inf`. NaN is not.
 #[inline(always)]
-pub(crate) fn all_from<V: Vector>(isa: V::Isa, values: &[V::Float], lowest: V::Float) -> bool {
-    let (lowest, infinity) = (V::splat(isa, lowest), V::constant(isa, f64::INFINITY));
-    let (zero, one) = (V::zero(isa), V::constant(isa, 1.0));
-    let mut failed = zero;
-    for chunk in values.chunks(V::LEN) {
-        let x = V::load_partial(isa, chunk);
-        let x = V::select(lowest.le(x), x, infinity);
-        failed = failed.bit_or(V::select(x.lt(infinity), zero, one));
+pub(crate) fn all_bounded<V: Vector>(
+    isa: V::Isa,
+    values: &[V::Float],
+    measure: impl Fn(V) -> V,
+) -> bool {
+    let (zero, infinity) = (V::zero(isa), V::constant(isa, f64::INFINITY));
+    let chunks = values.chunks_exact(V::LEN);
+    let mut passed =
+        V::select(measure(V::load_partial(isa, chunks.remainder())).lt(infinity), infinity, zero);
+    for chunk in chunks {
+        passed = V::select(measure(V::load(isa, chunk)).lt(infinity), passed, zero);
     }
-    !V::any(zero.lt(failed))
+    !V::any(passed.le(zero))
 }

@@ -34,18 +34,29 @@ pub(crate) fn frexp<V: Vector>(isa: V::Isa, x: V) -> (V, V) {
     (mantissa, biased - V::constant(isa, whole::<V>() + f64::from(V::Float::BIAS)))
 }
 
-/// Horner's rule on the even and the odd powers side by side, which halves its latency.
+/// Estrin's scheme, for the lengths of our series. Horner's rule would leave the processor waiting
+/// on one long chain.
 #[inline(always)]
 fn polynomial<V: Vector>(isa: V::Isa, coefficients: &[f64], x: V) -> V {
-    let square = x * x;
-    let terms = coefficients.len();
-    let mut higher = V::constant(isa, coefficients[terms - 1]);
-    let mut lower = V::constant(isa, coefficients[terms - 2]);
-    for done in 2..terms {
-        (higher, lower) =
-            (lower, higher.mul_add(square, V::constant(isa, coefficients[terms - 1 - done])));
+    let mut pairs = [V::zero(isa); 5];
+    for (index, pair) in pairs.iter_mut().enumerate() {
+        match coefficients.get(2 * index..) {
+            Some(&[low, high, ..]) => {
+                *pair = x.mul_add(V::constant(isa, high), V::constant(isa, low))
+            }
+            Some(&[low]) => *pair = V::constant(isa, low),
+            _ => {}
+        }
     }
-    higher.mul_add(x, lower)
+    let square = x * x;
+    let (low, middle) = (pairs[1].mul_add(square, pairs[0]), pairs[3].mul_add(square, pairs[2]));
+    let fourth = square * square;
+    match coefficients.len() {
+        ..=4 => low,
+        5..=6 => pairs[2].mul_add(fourth, low),
+        7..=8 => middle.mul_add(fourth, low),
+        _ => pairs[4].mul_add(fourth, middle).mul_add(fourth, low),
+    }
 }
 
 /// `(m, e)` with `exp(x) = m 2^e`, `m` near one and `e` whole. It neither overflows nor

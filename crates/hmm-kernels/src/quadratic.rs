@@ -7,7 +7,7 @@ use crate::simd::{Isa, Vector, strips, unroll};
 use crate::{Columns, Float};
 
 /// Rows of a triangular `W` that share one pass over the columns.
-const ROWS: usize = 4;
+const ROWS: usize = 6;
 
 /// A mean and a whitening matrix `W`, laid out for [`Kernels::quadratic`](crate::Kernels).
 #[derive(Clone, Debug)]
@@ -18,7 +18,6 @@ pub struct QuadraticForm<F> {
     offsets: Vec<F>,
     /// The diagonal; or each strip of rows, column by column.
     factor: Vec<F>,
-    triangular: bool,
 }
 
 impl<F: Float> QuadraticForm<F> {
@@ -29,7 +28,6 @@ impl<F: Float> QuadraticForm<F> {
             center: mean.iter().copied().map(F::from_f64).collect(),
             offsets: offsets.map(F::from_f64).collect(),
             factor: diagonal.iter().copied().map(F::from_f64).collect(),
-            triangular: false,
         }
     }
 
@@ -48,7 +46,6 @@ impl<F: Float> QuadraticForm<F> {
             center: mean.iter().copied().map(F::from_f64).collect(),
             offsets: (0..mean.len()).map(offset).map(F::from_f64).collect(),
             factor,
-            triangular: true,
         }
     }
 }
@@ -73,30 +70,31 @@ pub(crate) fn evaluate<V: Vector>(
     [constant, scale]: [f64; 2],
     out: &mut [V::Float],
 ) {
-    assert_eq!((frames.values.len(), frames.len), (form.center.len() * frames.stride, out.len()));
-    let pass = Pass {
-        isa,
-        form,
-        frames,
-        constant: V::constant(isa, constant),
-        scale: V::constant(isa, scale),
-    };
-    if !form.triangular {
-        for (first, count) in strips(out.len().div_ceil(V::LEN), V::Isa::ACCUMULATORS) {
-            unroll!(N = count, at most V::Isa::ACCUMULATORS, pass.diagonal::<N>(first * V::LEN, out));
+    let width = form.center.len();
+    assert_eq!((frames.values.len(), frames.len), (width * frames.stride, out.len()));
+    let form = Form { center: &form.center, offsets: &form.offsets[..width], factor: &form.factor };
+    let (constant, scale) = (V::constant(isa, constant), V::constant(isa, scale));
+    let vectors = frames.len.div_ceil(V::LEN);
+
+    if form.factor.len() == width {
+        for (first, count) in strips(vectors, V::Isa::ACCUMULATORS) {
+            unroll!(N = count, at most V::Isa::ACCUMULATORS, {
+                let norms = diagonal::<V, N>(isa, form, Cursor::new::<V, N>(frames, first));
+                for (index, norm) in norms.into_iter().enumerate() {
+                    norm.mul_add(scale, constant).store_partial(&mut out[(first + index) * V::LEN..]);
+                }
+            });
         }
         return;
     }
-    // A strip runs over all frames before the next begins, so that consecutive work is independent.
-    let mut factor = &form.factor[..];
-    for (first, rows) in row_strips(form.center.len()) {
-        let strip;
-        (strip, factor) = factor.split_at((first + rows) * rows);
-        unroll!(R = rows, at most ROWS, {
-            for (start, count) in strips(out.len().div_ceil(V::LEN), vectors_per_strip::<V::Isa>()) {
-                unroll!(N = count, at most vectors_per_strip::<V::Isa>(), {
-                    pass.triangular::<R, N>(first, strip.as_chunks().0, start * V::LEN, out);
-                });
+    let infinity = V::constant(isa, f64::INFINITY);
+    for (first, count) in strips(vectors, vectors_per_strip::<V::Isa>()) {
+        unroll!(N = count, at most vectors_per_strip::<V::Isa>(), {
+            let norms = triangular::<V, N>(isa, form, Cursor::new::<V, N>(frames, first));
+            for (index, norm) in norms.into_iter().enumerate() {
+                // A frame so far out that two terms overflow gives inf − inf.
+                let norm = V::select(norm.lt(infinity), norm, infinity);
+                norm.mul_add(scale, constant).store_partial(&mut out[(first + index) * V::LEN..]);
             }
         });
     }
@@ -104,105 +102,135 @@ pub(crate) fn evaluate<V: Vector>(
 
 /// Vectors of frames that pass a strip of rows together.
 const fn vectors_per_strip<I: Isa>() -> usize {
-    if I::ACCUMULATORS > ROWS { 4 } else { 1 }
+    if I::ACCUMULATORS > ROWS { 2 } else { 1 }
 }
 
-struct Pass<'a, V: Vector> {
-    isa: V::Isa,
-    form: &'a QuadraticForm<V::Float>,
-    frames: Columns<'a, V::Float>,
-    constant: V,
-    scale: V,
+#[derive(Clone, Copy)]
+struct Form<'a, F> {
+    center: &'a [F],
+    offsets: &'a [F],
+    factor: &'a [F],
 }
 
-impl<V: Vector> Pass<'_, V> {
-    /// `N` vectors of frames from `start`.
-    #[inline(always)]
-    fn diagonal<const N: usize>(&self, start: usize, out: &mut [V::Float]) {
-        let Self { isa, form, frames, .. } = *self;
-        let mut norms = [V::zero(isa); N];
-        let mut columns = &frames.values[start..];
-        for ((&center, &factor), &offset) in form.center.iter().zip(&form.factor).zip(&form.offsets)
-        {
-            let x = next_column(&mut columns, frames.stride, N * V::LEN);
-            let (center, factor) = (V::splat(isa, center), V::splat(isa, factor));
-            for (index, norm) in norms.iter_mut().enumerate() {
-                let z = (V::get(isa, x, index) - center).mul_add(factor, V::splat(isa, offset));
-                *norm = z.mul_add(z, *norm);
-            }
-        }
-        for (index, norm) in norms.into_iter().enumerate() {
-            norm.mul_add(self.scale, self.constant)
-                .store_partial(&mut out[start + index * V::LEN..]);
-        }
-    }
+/// Walks across the columns of a few vectors of frames, with one bounds check a column.
+#[derive(Clone, Copy)]
+struct Cursor<'a, F> {
+    columns: &'a [F],
+    stride: usize,
+    start: usize,
+    end: usize,
+}
 
-    /// Adds the squares of rows `first..first + R` of `W (x − mean)` to `N` vectors of `out`.
+impl<'a, F> Cursor<'a, F> {
     #[inline(always)]
-    fn triangular<const R: usize, const N: usize>(
-        &self,
-        first: usize,
-        strip: &[[V::Float; R]],
-        start: usize,
-        out: &mut [V::Float],
-    ) {
-        let Self { isa, form, frames, .. } = *self;
-        let mut z = [[V::zero(isa); N]; R];
-        for (row, &offset) in z.iter_mut().zip(&form.offsets[first..][..R]) {
-            *row = [V::splat(isa, offset); N];
-        }
-        let mut columns = &frames.values[start..];
-        for (entries, &center) in strip[..first].iter().zip(&form.center[..first]) {
-            self.add_column(
-                next_column(&mut columns, frames.stride, N * V::LEN),
-                center,
-                entries,
-                &mut z,
-            );
-        }
-        let (triangle, centers) = (&strip[first..][..R], &form.center[first..][..R]);
-        for row in 0..R {
-            let x = next_column(&mut columns, frames.stride, N * V::LEN);
-            self.add_column(x, centers[row], &triangle[row][row..], &mut z[row..]);
-        }
-
-        let infinity = V::constant(isa, f64::INFINITY);
-        for index in 0..N {
-            let out = &mut out[start + index * V::LEN..];
-            let mut norm = if first == 0 { V::zero(isa) } else { V::load_partial(isa, out) };
-            for row in &z {
-                norm = row[index].mul_add(row[index], norm);
-            }
-            if first + R == form.center.len() {
-                // A frame so far out that two terms overflow gives inf − inf.
-                norm =
-                    V::select(norm.lt(infinity), norm, infinity).mul_add(self.scale, self.constant);
-            }
-            norm.store_partial(out);
-        }
+    fn new<V: Vector, const N: usize>(frames: Columns<'a, F>, first: usize) -> Self {
+        let (start, end) = (first * V::LEN, (first + N) * V::LEN);
+        assert!(start < end && end <= frames.stride);
+        Self { columns: frames.values, stride: frames.stride, start, end }
     }
 
     #[inline(always)]
-    fn add_column<const N: usize>(
-        &self,
-        x: &[V::Float],
-        center: V::Float,
-        entries: &[V::Float],
-        z: &mut [[V; N]],
-    ) {
-        for index in 0..N {
-            let centered = V::get(self.isa, x, index) - V::splat(self.isa, center);
-            for (row, &entry) in z.iter_mut().zip(entries) {
-                row[index] = centered.mul_add(V::splat(self.isa, entry), row[index]);
-            }
-        }
+    fn next(&mut self) -> &'a [F] {
+        let column;
+        (column, self.columns) = self.columns.split_at(self.stride);
+        &column[self.start..self.end]
     }
 }
 
-/// The first `len` values, after which `columns` starts at the same frame of the next column.
 #[inline(always)]
-fn next_column<'a, F>(columns: &mut &'a [F], stride: usize, len: usize) -> &'a [F] {
-    let x = &columns[..len];
-    *columns = &columns[stride.min(columns.len())..];
-    x
+fn diagonal<V: Vector, const N: usize>(
+    isa: V::Isa,
+    form: Form<'_, V::Float>,
+    mut cursor: Cursor<'_, V::Float>,
+) -> [V; N] {
+    let mut norms = [V::zero(isa); N];
+    for ((&center, &factor), &offset) in form.center.iter().zip(form.factor).zip(form.offsets) {
+        let (x, center, factor) = (cursor.next(), V::splat(isa, center), V::splat(isa, factor));
+        for (index, norm) in norms.iter_mut().enumerate() {
+            let z = (V::get(isa, x, index) - center).mul_add(factor, V::splat(isa, offset));
+            *norm = z.mul_add(z, *norm);
+        }
+    }
+    norms
+}
+
+#[inline(always)]
+fn triangular<V: Vector, const N: usize>(
+    isa: V::Isa,
+    mut form: Form<'_, V::Float>,
+    cursor: Cursor<'_, V::Float>,
+) -> [V; N] {
+    let mut norms = [V::zero(isa); N];
+    let mut first = form.center.len() % ROWS;
+    match first {
+        1 => add_strip::<V, 1, N>(isa, &mut form, 0, cursor, &mut norms),
+        2 => add_strip::<V, 2, N>(isa, &mut form, 0, cursor, &mut norms),
+        3 => add_strip::<V, 3, N>(isa, &mut form, 0, cursor, &mut norms),
+        4 => add_strip::<V, 4, N>(isa, &mut form, 0, cursor, &mut norms),
+        5 => add_strip::<V, 5, N>(isa, &mut form, 0, cursor, &mut norms),
+        _ => {}
+    }
+    while first < form.center.len() {
+        add_strip::<V, ROWS, N>(isa, &mut form, first, cursor, &mut norms);
+        first += ROWS;
+    }
+    norms
+}
+
+/// Adds the squares of rows `first..first + R` of `W (x − mean)`, and takes their strip off `form`.
+#[inline(always)]
+fn add_strip<V: Vector, const R: usize, const N: usize>(
+    isa: V::Isa,
+    form: &mut Form<'_, V::Float>,
+    first: usize,
+    mut cursor: Cursor<'_, V::Float>,
+    norms: &mut [V; N],
+) {
+    let strip;
+    (strip, form.factor) = form.factor.split_at((first + R) * R);
+    let (rectangle, triangle) = strip.as_chunks::<R>().0.split_at(first);
+    let (triangle, centers) = (&triangle[..R], &form.center[first..][..R]);
+    let mut z = [[V::zero(isa); N]; R];
+    for (row, &offset) in z.iter_mut().zip(&form.offsets[first..][..R]) {
+        *row = [V::splat(isa, offset); N];
+    }
+    for (entries, &center) in rectangle.iter().zip(form.center) {
+        add_column(isa, cursor.next(), center, entries, &mut z);
+    }
+    // All checks come first. One between the products would make the compiler spill them.
+    let mut columns = [&[][..]; R];
+    for column in &mut columns {
+        *column = cursor.next();
+    }
+    for row in 0..R {
+        add_column(isa, columns[row], centers[row], &triangle[row][row..], &mut z[row..]);
+    }
+    // Squares go in pairs, since one chain through all of them would stall the next strip.
+    for (index, norm) in norms.iter_mut().enumerate() {
+        for pair in z.chunks(2) {
+            let square = pair[0][index] * pair[0][index];
+            *norm = *norm
+                + if let [_, second] = pair {
+                    second[index].mul_add(second[index], square)
+                } else {
+                    square
+                };
+        }
+    }
+}
+
+#[inline(always)]
+fn add_column<V: Vector, const N: usize>(
+    isa: V::Isa,
+    x: &[V::Float],
+    center: V::Float,
+    entries: &[V::Float],
+    z: &mut [[V; N]],
+) {
+    for index in 0..N {
+        let centered = V::get(isa, x, index) - V::splat(isa, center);
+        for (row, &entry) in z.iter_mut().zip(entries) {
+            row[index] = centered.mul_add(V::splat(isa, entry), row[index]);
+        }
+    }
 }

@@ -23,7 +23,7 @@ use crate::{Backend, IntoMatrix, IntoVector, MAX_STATES, Result};
 ///
 /// let settled = chain.with_stationary_initial()?;
 /// assert!((settled.initial()[0] - 0.75).abs() < 1e-15);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Chain {

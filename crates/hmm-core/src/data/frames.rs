@@ -9,7 +9,7 @@ use crate::{Error, Float, Result};
 /// let frames = Frames::new(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2)?;
 /// assert_eq!(frames.len(), 3);
 /// assert_eq!(frames.frame(1), [3.0, 4.0]);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Frames<'a, F = f64>(pub(super) Rows<'a, F>);

@@ -29,6 +29,9 @@ pub trait Observation: Sync + Sealed {
     #[doc(hidden)]
     fn len<F: Float>(slice: Self::Slice<'_, F>) -> usize;
 
+    #[doc(hidden)]
+    fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F>;
+
     /// The first frame that is not `width` wide, and its width. An unknown `width` is set.
     #[doc(hidden)]
     fn misfit<F: Float>(
@@ -123,6 +126,10 @@ impl<T: Sync> Observation for T {
         slice.len()
     }
 
+    fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F> {
+        &slice[frames]
+    }
+
     fn gather<'a, F: Float>(
         store: &mut References<'a, T>,
         _: Backend,
@@ -155,6 +162,10 @@ impl Observation for [f64] {
 
     fn len<F: Float>(slice: Frames<'_, F>) -> usize {
         slice.len()
+    }
+
+    fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F> {
+        slice.slice(frames)
     }
 
     fn misfit<F: Float>(slice: Frames<'_, F>, width: &mut Option<usize>) -> Option<(usize, usize)> {

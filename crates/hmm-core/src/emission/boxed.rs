@@ -21,7 +21,7 @@ use crate::{Error, Float, Result};
 ///
 /// assert_eq!(model.viterbi(&[0.3, 41.0, -0.2])?.states, [0, 1, 0]);
 /// assert_eq!(model.emissions()[0].downcast_ref().map(Normal::sd), Some(1.0));
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 pub struct Boxed<O: Observation + ?Sized + 'static = [f64]>(Arc<dyn Erased<O>>);
 

@@ -17,7 +17,7 @@ use super::{Boxed, Emission, Observation};
 /// let loaded = from_log_density(|&side: &char| f64::ln(if side == 'H' { 0.9 } else { 0.1 }));
 /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [fair, loaded])?;
 /// assert_eq!(model.viterbi(&['H'; 4])?.states, [1; 4]);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 pub fn from_log_density<O: Observation + ?Sized + 'static>(
     log_density: impl Fn(&O) -> f64 + Send + Sync + 'static,

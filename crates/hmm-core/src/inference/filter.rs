@@ -36,7 +36,7 @@ impl<E: Emission> Hmm<E> {
     /// // At frame 2 the change is in doubt. Only hindsight settles it.
     /// assert!(model.filter(&data)?.probabilities.frame(2)[1] < 0.2);
     /// assert!(model.smooth(&data)?.frame(2)[1] > 0.8);
-    /// # hmmkit::Result::Ok(())
+    /// # Ok::<(), hmmkit::Error>(())
     /// ```
     ///
     /// # Errors

@@ -7,14 +7,18 @@ mod filter;
 mod reader;
 mod sample;
 mod score;
+mod seams;
 mod smooth;
 mod tile;
 mod viterbi;
+mod windows;
 
 pub use filter::Filtered;
 pub use sample::Simulation;
 pub use score::score_tile;
+pub(crate) use seams::Seams;
 pub(crate) use smooth::forward_backward;
 pub use smooth::{Posterior, smooth_tile};
 pub use tile::Tile;
 pub use viterbi::{Path, Segment, decode_tile};
+pub use windows::Executor;

@@ -9,7 +9,7 @@ use crate::emission::Emission;
 use crate::{Backend, Block, Error, Float, Hmm, Impossible, Observation, Result};
 
 /// The frames of a block stay in the first-level cache while every state reads them.
-const FRAME_BYTES: usize = 24 << 10;
+const FRAME_BYTES: usize = 16 << 10;
 /// Its table stays in the second.
 const TABLE_BYTES: usize = 128 << 10;
 /// Vectors of frames in a block. The least fills the registers, and more than the most gains nothing.
@@ -30,7 +30,8 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
     pub fn new(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize) -> Self {
         let fitting = (FRAME_BYTES / tile.width.unwrap_or(1)).min(TABLE_BYTES / states) / 64;
         let vectors = (fitting / VECTORS.start * VECTORS.start).clamp(VECTORS.start, VECTORS.end);
-        let block_steps = vectors * F::LANES / tile.lanes;
+        let steps = vectors * F::LANES / tile.lanes;
+        let block_steps = tile.grain.map_or(steps, |grain| grain.min(1 << steps.ilog2()));
         Self {
             tile,
             backend,

@@ -45,7 +45,7 @@ impl<E: Sample<Observation = [f64]>> Hmm<E> {
     /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(50.0, 1.0)?])?;
     /// let drawn = model.sample(&mut StdRng::seed_from_u64(1), 100)?;
     /// assert_eq!(model.viterbi(&drawn)?.states, drawn.states);
-    /// # hmmkit::Result::Ok(())
+    /// # Ok::<(), hmmkit::Error>(())
     /// ```
     ///
     /// # Errors

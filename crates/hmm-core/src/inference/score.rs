@@ -2,10 +2,11 @@
 
 use hmm_kernels::trellis::{Forward, History};
 
-use super::Tile;
 use super::reader::Reader;
+use super::windows::{Serial, Windows};
+use super::{Executor, Seams, Tile};
 use crate::emission::Emission;
-use crate::{Float, Hmm, Result, Sequence};
+use crate::{Error, Float, Hmm, Result, Sequence};
 
 impl<E: Emission> Hmm<E> {
     /// The natural logarithm of the probability (or density) of `sequence`.
@@ -21,7 +22,8 @@ impl<E: Emission> Hmm<E> {
     ) -> Result<f64> {
         let tile = Tile::alone(sequence.view(), self.width())?;
         let mut score = [0.0];
-        score_tile(std::slice::from_ref(self), &tile, &mut score).map_err(|(_, error)| error)?;
+        score_tile(std::slice::from_ref(self), &tile, &Serial, &mut score)
+            .map_err(|(_, error)| error)?;
         Ok(score[0])
     }
 }
@@ -34,8 +36,36 @@ impl<E: Emission> Hmm<E> {
 pub fn score_tile<E: Emission, F: Float>(
     models: &[Hmm<E>],
     tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
     scores: &mut [f64],
-) -> Result<(), (usize, crate::Error)> {
+) -> Result<(), (usize, Error)> {
+    let cuts = |model: &Hmm<E>| Windows::cuts(model.chain(), tile, F::LANES, false);
+    if models.iter().all(|model| cuts(model).next().is_none()) {
+        return score_straight(models, tile, &mut Seams::default(), scores);
+    }
+    for (index, (model, score)) in models.chunks(1).zip(scores.chunks_mut(1)).enumerate() {
+        let joined = cuts(&model[0]).find_map(|cut| {
+            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+                let mut scores = vec![0.0; shares.len()];
+                score_straight(model, windows, &mut seams, &mut scores).ok()?;
+                seams.join::<F>(scores)
+            })
+        });
+        match joined {
+            Some(joined) => score[0] = joined,
+            None => score_straight(model, tile, &mut Seams::default(), score)
+                .map_err(|(_, error)| (index, error))?,
+        }
+    }
+    Ok(())
+}
+
+fn score_straight<E: Emission, F: Float>(
+    models: &[Hmm<E>],
+    tile: &Tile<'_, E::Observation, F>,
+    seams: &mut Seams,
+    scores: &mut [f64],
+) -> Result<(), (usize, Error)> {
     let Some(most_states) = models.iter().map(Hmm::states).max() else {
         return Ok(());
     };
@@ -48,6 +78,7 @@ pub fn score_tile<E: Emission, F: Float>(
         for (index, (model, pass)) in models.iter().zip(&mut passes).enumerate() {
             let table = reader.table(model, steps.clone()).map_err(|error| (index, error))?;
             model.backend().kernels().forward(pass, table, &mut history);
+            seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
         }
     }
 

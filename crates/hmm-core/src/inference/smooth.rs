@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use hmm_kernels::trellis::{Backward, Forward, History, Probabilities};
 
-use super::Tile;
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
+use super::windows::{Serial, Share, Windows};
+use super::{Executor, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -61,7 +62,7 @@ impl<E: Emission> Hmm<E> {
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn smooth(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Posterior> {
         let tile = Tile::alone(sequence.view(), self.width())?;
-        Ok(smooth_tile(self, &tile)?.remove(0)?)
+        Ok(smooth_tile(self, &tile, &Serial)?.remove(0)?)
     }
 }
 
@@ -72,21 +73,49 @@ impl<E: Emission> Hmm<E> {
 pub fn smooth_tile<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
 ) -> Result<Vec<Result<Posterior, Impossible>>> {
     let states = model.states();
     let mut tables: Vec<_> =
         tile.lengths().iter().map(|length| vec![0.0; length * states]).collect();
-    let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), false);
-    let scores = forward_backward(model, tile, &mut backward, |_, steps, block| {
-        for (lane, table) in tables.iter_mut().enumerate() {
-            block.copy_sequence(lane, table.get_mut(steps.start * states..).unwrap_or_default());
+    let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
+        cut.run(tile, executor, (&mut tables[0], states), |windows, shares, mut seams| {
+            let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
+            seams.join::<F>(scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?)
+        })
+    });
+    let scores = match joined {
+        Some(score) => vec![Ok(score)],
+        None => {
+            let mut shares: Vec<_> =
+                tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();
+            smooth_straight(model, tile, &mut Seams::default(), &mut shares)?
         }
-        Ok(())
-    })?;
+    };
     let posterior = |(score, values): (Result<f64, Impossible>, _)| {
         Ok(Posterior { values, states, log_likelihood: score? })
     };
     Ok(scores.into_iter().zip(tables).map(posterior).collect())
+}
+
+fn smooth_straight<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    seams: &mut Seams,
+    shares: &mut [Share<'_, f64>],
+) -> Result<Vec<Result<f64, Impossible>>> {
+    let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), false);
+    forward_backward(model, tile, &mut backward, seams, |_, steps, block| {
+        for (lane, share) in
+            shares.iter_mut().enumerate().filter(|(_, share)| share.steps.contains(&steps.start))
+        {
+            block.copy_sequence(
+                lane,
+                &mut share.out[(steps.start - share.steps.start) * model.states()..],
+            );
+        }
+        Ok(())
+    })
 }
 
 /// Hands the smoothed probabilities of each block to `visit`, last block first, and returns the
@@ -95,6 +124,7 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &'t Tile<'a, E::Observation, F>,
     backward: &mut Backward<'_, F>,
+    seams: &mut Seams,
     mut visit: impl FnMut(
         &mut Reader<'t, 'a, E::Observation, F>,
         Range<usize>,
@@ -115,11 +145,17 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
         |pass, segment, turn| {
             history.keep(if turn { segment.len() } else { 0 });
             for steps in reader.blocks(segment.clone()) {
-                kernels.forward(pass, reader.table(model, steps)?, &mut history);
+                kernels.forward(pass, reader.table(model, steps.clone())?, &mut history);
+                seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
             }
             if turn {
                 for steps in reader.blocks(segment).rev() {
                     kernels.backward(backward, &mut history, steps.len(), &mut block);
+                    seams.note_hindsight(steps.start, tile.lengths().len(), |lane| {
+                        let mut row = vec![0.0; model.states()];
+                        block.copy_sequence(lane, &mut row);
+                        row
+                    });
                     visit(&mut reader, steps, &block)?;
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::ops::Range;
 
 use hmm_kernels::MAX_LANES;
 
@@ -17,13 +18,14 @@ pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
     slices: [O::Slice<'a, F>; MAX_LANES],
     /// Where the sequences are in their corpus, if they have one.
     indices: Option<[usize; MAX_LANES]>,
+    /// If they are windows of one sequence, a power of two that the steps of a block must divide.
+    pub(super) grain: Option<usize>,
 }
 
 impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     pub(crate) fn alone(slice: O::Slice<'a, F>, mut width: Option<usize>) -> Result<Self> {
         check_width::<O, F>(slice, &mut width, None)?;
-        let lengths = [O::len(slice); MAX_LANES];
-        Ok(Self { count: 1, lanes: 1, width, lengths, slices: [slice; MAX_LANES], indices: None })
+        Ok(Self::of(1, 1, width, |_| slice))
     }
 
     /// Sorts the `members` of a corpus by length into tiles of `lanes`. A sequence goes alone if
@@ -55,19 +57,32 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
                 1
             };
             let (group, later) = rest.split_at(count);
-            // Spare lanes repeat the shortest sequence, so that emissions see only real frames.
-            let member = |lane: usize| group[lane.min(count - 1)];
-            tiles.push(Self {
-                count,
-                lanes: if count == 1 { 1 } else { lanes },
-                width,
-                lengths: std::array::from_fn(|lane| member(lane).1),
-                slices: std::array::from_fn(|lane| sequences.sequence(member(lane).0)),
-                indices: Some(std::array::from_fn(|lane| member(lane).0)),
-            });
+            let mut tile =
+                Self::of(count, lanes, width, |member| sequences.sequence(group[member].0));
+            tile.indices = Some(std::array::from_fn(|lane| group[lane.min(count - 1)].0));
+            tiles.push(tile);
             rest = later;
         }
         Ok(tiles)
+    }
+
+    /// These windows, longest first, of a sequence that is alone.
+    pub(super) fn windows(&self, windows: &[Range<usize>], lanes: usize, grain: usize) -> Self {
+        let window = |member: usize| O::window(self.slices[0], windows[member].clone());
+        Self { grain: Some(grain), ..Self::of(windows.len(), lanes, self.width, window) }
+    }
+
+    fn of(
+        count: usize,
+        lanes: usize,
+        width: Option<usize>,
+        member: impl Fn(usize) -> O::Slice<'a, F>,
+    ) -> Self {
+        // Spare lanes repeat the shortest sequence, so that emissions see only real frames.
+        let mut slices = [member(count - 1); MAX_LANES];
+        (0..count - 1).for_each(|lane| slices[lane] = member(lane));
+        let (lanes, lengths) = (if count == 1 { 1 } else { lanes }, slices.map(O::len));
+        Self { count, lanes, width, lengths, slices, indices: None, grain: None }
     }
 
     /// Where each sequence is in its corpus.

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use hmm_kernels::trellis::{Scores, Viterbi, trace_back};
 
-use super::Tile;
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
+use super::windows::{Serial, Windows};
+use super::{Executor, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -48,14 +49,14 @@ impl<E: Emission> Hmm<E> {
     /// let path = model.viterbi(&[0.1, -0.4, 5.2, 4.7, 5.1])?;
     /// assert_eq!(path.states, [0, 0, 1, 1, 1]);
     /// assert_eq!(path.segments().last(), Some(Segment { state: 1, frames: 2..5 }));
-    /// # hmmkit::Result::Ok(())
+    /// # Ok::<(), hmmkit::Error>(())
     /// ```
     ///
     /// # Errors
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn viterbi(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Path> {
         let tile = Tile::alone(sequence.view(), self.width())?;
-        Ok(decode_tile(self, &tile)?.remove(0)?)
+        Ok(decode_tile(self, &tile, &Serial)?.remove(0)?)
     }
 }
 
@@ -66,6 +67,39 @@ impl<E: Emission> Hmm<E> {
 pub fn decode_tile<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
+) -> Result<Vec<Result<Path, Impossible>>> {
+    let lanes = if model.states() < Viterbi::LEAST_STATES_TO_PRUNE { f64::LANES } else { 1 };
+    let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
+        let mut states = vec![0; tile.steps()];
+        let log_probability =
+            cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
+                let paths = decode_straight(model, windows, &mut seams).ok()?;
+                let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
+                for (share, path) in shares.iter_mut().zip(&paths) {
+                    share.out.copy_from_slice(&path.states[share.steps.clone()]);
+                }
+                for step in seams.steps().into_iter().flatten() {
+                    let state =
+                        |lane: usize| paths[lane].states.get(step).map(|&state| state as f64);
+                    seams.note_hindsight(step, paths.len(), |lane| {
+                        state(lane).into_iter().collect()
+                    });
+                }
+                seams.join::<f64>(paths.iter().map(|path| path.log_probability))
+            })?;
+        Some(Path { states, log_probability })
+    });
+    match joined {
+        Some(path) => Ok(vec![Ok(path)]),
+        None => decode_straight(model, tile, &mut Seams::default()),
+    }
+}
+
+fn decode_straight<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    seams: &mut Seams,
 ) -> Result<Vec<Result<Path, Impossible>>> {
     let kernels = model.backend().kernels();
     let mut reader = Reader::new(tile, model.backend(), model.states());
@@ -82,7 +116,8 @@ pub fn decode_tile<E: Emission, F: Float>(
         |pass, segment, turn| {
             scores.keep(if turn { segment.len() } else { 0 });
             for steps in reader.blocks(segment) {
-                kernels.viterbi(pass, reader.table(model, steps)?, &mut scores);
+                kernels.viterbi(pass, reader.table(model, steps.clone())?, &mut scores);
+                seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
             }
             trace_back(pass, &scores, &mut paths);
             Ok(())

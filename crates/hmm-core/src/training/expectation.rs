@@ -4,7 +4,7 @@ use hmm_kernels::trellis::Backward;
 
 use super::Statistics;
 use crate::emission::Trainable;
-use crate::inference::{Tile, forward_backward};
+use crate::inference::{Seams, Tile, forward_backward};
 use crate::{Float, Hmm, Result};
 
 /// All that an M-step needs to know about some sequences.
@@ -43,20 +43,26 @@ impl Expectation {
     ) -> Result<()> {
         let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), true);
         let mut weights = Vec::new();
-        let scores = forward_backward(model, tile, &mut backward, |reader, steps, smoothed| {
-            let block = reader.frames::<E>(steps.clone())?;
-            weights.resize(block.len(), 0.0);
-            for (state, (emission, statistics)) in
-                model.emissions().iter().zip(&mut self.emissions).enumerate()
-            {
-                smoothed.copy_state(state, &mut weights);
-                if steps.start == 0 {
-                    self.starts[state] += weights[..tile.lanes].iter().sum::<f64>();
+        let scores = forward_backward(
+            model,
+            tile,
+            &mut backward,
+            &mut Seams::default(),
+            |reader, steps, smoothed| {
+                let block = reader.frames::<E>(steps.clone())?;
+                weights.resize(block.len(), 0.0);
+                for (state, (emission, statistics)) in
+                    model.emissions().iter().zip(&mut self.emissions).enumerate()
+                {
+                    smoothed.copy_state(state, &mut weights);
+                    if steps.start == 0 {
+                        self.starts[state] += weights[..tile.lanes].iter().sum::<f64>();
+                    }
+                    block.accumulate(emission, &weights, statistics);
                 }
-                block.accumulate(emission, &weights, statistics);
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         for score in scores {
             self.log_likelihood += score?;
         }

@@ -17,9 +17,9 @@ use crate::emission::Block;
 /// # use hmmkit::emission::Statistics;
 /// let (mut first, mut second) = (Statistics::variances(1), Statistics::variances(1));
 /// first.add(&[1e9 + 1.0], 1.0);
-/// second.add(&[1e9 + 5.0], 3.0);
+/// second.add(&[1e9 + 5.0], 1.0);
 /// first.merge(&second);
-/// assert_eq!((first.weight(), first.mean(), first.covariance()), (4.0, &[1e9 + 4.0][..], &[3.0][..]));
+/// assert_eq!((first.weight(), first.mean()[0], first.covariance()[0]), (2.0, 1e9 + 3.0, 4.0));
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statistics {

@@ -18,6 +18,9 @@ use crate::math::{ln, two_to};
 use crate::simd::{Lanes, Vector};
 use crate::{Buffer, Columns, Float, MAX_LANES};
 
+/// Lines whose densities are computed together, ahead of the recursion.
+const LINES_AHEAD: usize = 16;
+
 /// A forward pass between two blocks. A clone is a checkpoint.
 #[derive(Debug)]
 pub struct Forward<'a, F> {
@@ -45,6 +48,20 @@ impl<'a, F: Float> Forward<'a, F> {
         self.progress.outcomes[lane]
     }
 
+    /// For the next step of one sequence: `ln P(state, frames so far)` for each state, less an
+    /// offset, and that offset.
+    pub fn frontier(&self, lane: usize) -> (Vec<f64>, f64) {
+        let lanes = self.plan.layout.sequences_per_line::<F>();
+        let log = |index: usize| {
+            self.predicted.mantissas[index].into().ln() + self.predicted.exponents[index] * LN_2
+        };
+        let states = 0..self.transitions.states();
+        (
+            states.map(|state| log(state * lanes + lane)).collect(),
+            self.progress.offsets[lane] * LN_2,
+        )
+    }
+
     /// The bytes that a [`History`] needs for each step.
     pub fn bytes_per_step(&self) -> usize {
         self.plan.row_len * (2 * size_of::<F>() + size_of::<f64>())
@@ -70,6 +87,7 @@ pub struct History<F> {
     /// The dense product of each row.
     pub(super) sums: Buffer<F>,
     offsets: Buffer<f64>,
+    densities: ExtendedBuffer<F>,
     aligned: Buffer<F>,
 }
 
@@ -80,12 +98,12 @@ impl<F: Float> History<F> {
     }
 
     #[inline]
-    fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize) {
-        let rows = self.capacity.max(1);
-        self.alpha.reuse(rows * plan.row_len);
+    fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize, batch: usize) {
+        self.alpha.reuse(self.capacity.max(1) * plan.row_len);
+        self.densities.reuse(batch * plan.row_len);
         self.offsets.reuse(self.capacity * lanes);
         if plan.dense.is_some() {
-            self.sums.reuse(rows * plan.row_len);
+            self.sums.reuse(self.capacity * plan.row_len);
             self.aligned.reuse(plan.row_len);
         }
     }
@@ -101,16 +119,39 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     let Forward { transitions, plan, progress, predicted } = pass;
     let (row_len, lanes) = (plan.row_len, L::State::len::<V>());
     let lines = row_len / V::LEN;
-    let (safe, level) = (safe_sum::<V>(isa), V::Wide::constant(isa, 0.0));
-    history.make_room(plan, lanes);
+    let (steps, safe) = (table.len / lanes, safe_sum::<V>(isa));
+    let batch = (LINES_AHEAD / lines).max(1);
+    history.make_room(plan, lanes, batch);
     let mut predicted = predicted.row_mut(0, row_len);
+    // Whether all exponents of `predicted` are known to be zero.
+    let mut level = false;
 
-    for step in 0..table.len / lanes {
+    let mut ahead = batch;
+    for step in 0..steps {
+        // The densities do not wait for the recursion, so a run of them overlaps well.
+        if ahead == batch {
+            for (index, step) in (step..steps.min(step + batch)).enumerate() {
+                let mut densities = history.densities.row_mut(index, row_len);
+                for line in 0..lines {
+                    densities.put(
+                        line,
+                        Extended::<V>::exp(isa, L::log_densities(isa, table, step, line)),
+                    );
+                }
+            }
+            ahead = 0;
+        }
+        let densities = history.densities.row(ahead, row_len);
+        ahead += 1;
+
         let mut alpha = history.alpha.row_mut(history.steps, row_len);
         let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
         for line in 0..lines {
-            let density = Extended::<V>::exp(isa, L::log_densities(isa, table, step, line));
-            let joint = predicted.as_row().get(isa, line).times(density).normalised(isa);
+            let joint = predicted
+                .as_row()
+                .get::<V>(isa, line)
+                .times(densities.get(isa, line))
+                .normalised(isa);
             top = top.max(joint.exponent);
             alpha.put(line, joint);
         }
@@ -123,15 +164,26 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
                 joint.aligned(isa, top).put(aligned, line);
                 (joint.exponent - top).put(alpha.exponents, line);
             }
-            let sums = &mut history.sums[history.steps * row_len..][..row_len];
-            matrix.multiply::<V, L, SumProduct>(isa, progress.step, aligned, None, sums);
+            matrix.multiply::<V, L, SumProduct>(
+                isa,
+                progress.step,
+                aligned,
+                None,
+                predicted.mantissas,
+            );
+            if history.capacity > 0 {
+                history.sums[history.steps * row_len..][..row_len]
+                    .copy_from_slice(predicted.mantissas);
+            }
+            if !level {
+                predicted.exponents.fill(0.0);
+            }
+            level = true;
             for line in 0..lines {
-                let sum = V::get(isa, sums, line);
-                if V::any(sum.lt(safe)) {
+                if V::any(V::get(isa, predicted.mantissas, line).lt(safe)) {
                     let exact = plan.edges(&transitions.graph);
                     predicted.put(line, exact.predict::<V, L>(isa, alpha.as_row(), line));
-                } else {
-                    predicted.put(line, Extended { mantissa: sum, exponent: level });
+                    level = false;
                 }
             }
         } else {

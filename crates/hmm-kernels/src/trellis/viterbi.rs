@@ -10,9 +10,6 @@ use super::progress::Progress;
 use crate::simd::Vector;
 use crate::{Buffer, Columns, Float};
 
-/// With fewer states, the whole product is cheaper than the search for contenders.
-const LEAST_STATES_TO_PRUNE: usize = 24;
-
 /// A Viterbi pass between two blocks. A clone is a checkpoint.
 #[derive(Clone, Debug)]
 pub struct Viterbi<'a> {
@@ -23,6 +20,10 @@ pub struct Viterbi<'a> {
 }
 
 impl<'a> Viterbi<'a> {
+    /// From this many states, a pass over one sequence skips the states that cannot lead anywhere,
+    /// and beats a pass over a full tile.
+    pub const LEAST_STATES_TO_PRUNE: usize = 24;
+
     /// Starts a pass over at most `f64::LANES` sequences, longest first.
     pub fn new(transitions: &'a Transitions, lengths: &'a [usize]) -> Self {
         assert!(lengths.len() <= f64::LANES);
@@ -39,6 +40,15 @@ impl<'a> Viterbi<'a> {
     /// it impossible.
     pub fn outcome(&self, lane: usize) -> Result<f64, usize> {
         self.progress.outcomes[lane]
+    }
+
+    /// For the next step of one sequence: the score of the best path into each state, less an
+    /// offset, and that offset.
+    pub fn frontier(&self, lane: usize) -> (Vec<f64>, f64) {
+        let lanes = self.plan.layout.sequences_per_line::<f64>();
+        let scores =
+            self.predicted.iter().skip(lane).step_by(lanes).take(self.transitions.states());
+        (scores.copied().collect(), self.progress.offsets[lane])
     }
 
     /// The bytes that [`Scores`] need for each step.
@@ -79,7 +89,8 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
     let row_len = predicted.len();
     let lines = row_len / V::LEN;
     let rows = scores.rows.reuse(scores.capacity.max(1) * row_len);
-    let prune = L::LAYOUT == Layout::States && transitions.states() >= LEAST_STATES_TO_PRUNE;
+    let prune =
+        L::LAYOUT == Layout::States && transitions.states() >= Viterbi::LEAST_STATES_TO_PRUNE;
 
     for step in 0..table.len / L::State::len::<V>() {
         let delta = &mut rows[scores.steps * row_len..][..row_len];

@@ -13,7 +13,7 @@ use crate::{IntoVector, Result};
 /// let both = DiagonalGaussian::new([0.0, 1.0], [1.0, 4.0])?;
 /// // A missing column drops out.
 /// assert_eq!(both.log_density(&[f64::NAN, 3.0]), Normal::new(1.0, 2.0)?.log_density(&[3.0]));
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct DiagonalGaussian {

@@ -20,7 +20,7 @@ use crate::{Float, IntoMatrix, IntoVector, Result};
 /// let winter = Gaussian::new([48.0, 28.0], [[9.0, 1.0], [1.0, 4.0]])?;
 /// let low = Normal::new(28.0, 2.0)?;
 /// assert!((winter.log_density(&[f64::NAN, 30.0]) - low.log_density(&[30.0])).abs() < 1e-14);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Gaussian {

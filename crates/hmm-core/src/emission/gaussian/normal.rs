@@ -12,7 +12,7 @@ use crate::parameters::{Range, check};
 /// # use hmmkit::emission::{Emission, Normal};
 /// let normal = Normal::new(1.0, 2.0)?;
 /// assert!((normal.log_density(&[3.0]) + 2.112085713764618).abs() < 1e-14);
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Normal {

@@ -13,7 +13,7 @@ use crate::{IntoVector, Result};
 /// let sphere = SphericalGaussian::new([0.0, 1.0], 4.0)?;
 /// let same = DiagonalGaussian::new([0.0, 1.0], [4.0, 4.0])?;
 /// assert_eq!(sphere.log_density(&[2.0, 3.0]), same.log_density(&[2.0, 3.0]));
-/// # hmmkit::Result::Ok(())
+/// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct SphericalGaussian {

@@ -1,0 +1,128 @@
+//! The proof that [windows](super::windows) give the answer of one straight pass.
+//!
+//! At a seam, the window before has its row from the true past, and the window after has it from a
+//! guess. No step of either recursion widens the span of the difference between two rows of
+//! logarithms. So if they differ by a constant at the seam, they do ever after. Likewise backwards,
+//! no step widens the difference between two smoothed rows, and two best paths that meet stay one.
+
+use crate::Float;
+
+/// A row of logarithms less an offset, and that offset.
+type Frontier = (Vec<f64>, f64);
+
+/// How far rows may differ at a seam: far under the accuracy contract, and above rounding.
+const fn tolerance<F: Float>() -> f64 {
+    if F::IS_SINGLE { 1e-5 } else { 1e-12 }
+}
+
+/// What one window found at a seam.
+#[derive(Clone, Default)]
+struct Side {
+    frontier: Frontier,
+    /// From the way back: the smoothed row, or the state of the best path.
+    hindsight: Vec<f64>,
+}
+
+/// Watches a pass over a tile. By default it notes nothing.
+#[derive(Default)]
+pub(crate) struct Seams {
+    /// The first of the windows' own steps, and the first after them.
+    steps: Option<[usize; 2]>,
+    lanes: Vec<[Side; 2]>,
+}
+
+impl Seams {
+    pub(super) fn at(steps: [usize; 2]) -> Self {
+        Self { steps: Some(steps), lanes: vec![Default::default(); hmm_kernels::MAX_LANES] }
+    }
+
+    pub(super) fn steps(&self) -> Option<[usize; 2]> {
+        self.steps
+    }
+
+    fn sides(&mut self, step: usize, lanes: usize) -> impl Iterator<Item = (usize, &mut Side)> {
+        let side = self.steps.and_then(|steps| steps.iter().position(|&seam| seam == step));
+        self.lanes
+            .iter_mut()
+            .take(lanes)
+            .enumerate()
+            .filter_map(move |(lane, sides)| Some((lane, &mut sides[side?])))
+    }
+
+    /// Notes the `frontier` of each lane, if a pass that is about to take `step` is at a seam.
+    pub(super) fn note_frontier(
+        &mut self,
+        step: usize,
+        lanes: usize,
+        frontier: impl Fn(usize) -> Frontier,
+    ) {
+        self.sides(step, lanes).for_each(|(lane, side)| side.frontier = frontier(lane));
+    }
+
+    /// Notes what the way back found for each lane at `step`, if that is a seam.
+    pub(super) fn note_hindsight(
+        &mut self,
+        step: usize,
+        lanes: usize,
+        hindsight: impl Fn(usize) -> Vec<f64>,
+    ) {
+        self.sides(step, lanes).for_each(|(lane, side)| side.hindsight = hindsight(lane));
+    }
+
+    /// Joins the windows of the tile, given their scores from a pass in precision `F`.
+    pub(super) fn join<F: Float>(self, scores: impl IntoIterator<Item = f64>) -> Option<Stretch> {
+        let window = |([entry, exit], last_score): ([Side; 2], f64)| {
+            last_score.is_finite().then_some(Stretch {
+                entry,
+                exit,
+                shift: 0.0,
+                last_score,
+                tolerance: tolerance::<F>(),
+            })
+        };
+        Stretch::join(self.lanes.into_iter().zip(scores).map(window).collect::<Option<_>>()?)
+    }
+}
+
+/// Consecutive windows whose seams hold.
+pub(super) struct Stretch {
+    entry: Side,
+    exit: Side,
+    /// What turns a score of the last window into one counted from the start of the first.
+    shift: f64,
+    last_score: f64,
+    tolerance: f64,
+}
+
+impl Stretch {
+    pub fn join(stretches: Vec<Self>) -> Option<Self> {
+        let mut stretches = stretches.into_iter();
+        let first = stretches.next()?;
+        stretches.try_fold(first, |before, after| {
+            let shift =
+                before.shift + before.exit.above(&after.entry, before.tolerance)? + after.shift;
+            Some(Self { entry: before.entry, shift, ..after })
+        })
+    }
+
+    pub fn score(self) -> f64 {
+        self.shift + self.last_score
+    }
+}
+
+impl Side {
+    /// The constant by which this side's row exceeds the other's, if the two agree.
+    fn above(&self, other: &Self, tolerance: f64) -> Option<f64> {
+        let ((ours, our_offset), (theirs, their_offset)) = (&self.frontier, &other.frontier);
+        let (our_top, their_top) = ours.iter().zip(theirs).max_by(|a, b| a.0.total_cmp(b.0))?;
+        let gap = our_top - their_top;
+        // A state that is far behind is known only to the rounding of its lag.
+        let level = |(a, b): (&f64, &f64)| {
+            a == b || (a - gap - b).abs() < tolerance + 4.0 * f64::EPSILON * a.abs()
+        };
+        let same = |(a, b): (&f64, &f64)| (a - b).abs() < tolerance;
+        let holds = ours.iter().zip(theirs).all(level)
+            && self.hindsight.iter().zip(&other.hindsight).all(same);
+        holds.then_some(our_offset - their_offset + gap)
+    }
+}

@@ -1,0 +1,109 @@
+//! What only long sequences and extreme values show.
+
+use hmmkit::emission::{Gaussian, Normal};
+use hmmkit::{Chain, Hmm};
+
+use crate::contract::{assert_close, assert_exact};
+use crate::oracle::Table;
+use crate::random::{self, rng};
+
+fn normals(chain: Chain, parameters: &[(f64, f64)]) -> Hmm<Normal> {
+    Hmm::new(chain, parameters.iter().map(|&(mean, sd)| Normal::new(mean, sd).unwrap())).unwrap()
+}
+
+#[test]
+fn a_state_that_lags_for_20_000_frames_comes_back_exactly() {
+    // Each state is a million nats behind at some time, and they end level.
+    let model = normals(Chain::new([[1.0, 0.0], [0.0, 1.0]]).unwrap(), &[(0.0, 1.0), (10.0, 1.0)]);
+    let frames: Table = (0..40_000).map(|t| vec![if t < 20_000 { 10.0 } else { 0.0 }]).collect();
+    assert_exact(&model, std::slice::from_ref(&frames));
+    assert_close(model.smooth(&frames).unwrap().frame(0)[0], 0.5, 1e-8);
+}
+
+#[test]
+fn sequences_too_long_to_keep_whole_match_the_oracle() {
+    let rng = &mut rng(3);
+    for chain in [Chain::ergodic(3, 0.99).unwrap(), Chain::left_to_right(3, 0.99999).unwrap()] {
+        let model = normals(chain, &[(0.0, 1.0), (1.0, 1.0), (2.0, 0.5)]);
+        assert_exact(&model, &[random::frames(rng, &model, 550_001)]);
+    }
+}
+
+#[test]
+fn a_tile_too_long_to_keep_whole_matches_the_oracle() {
+    let rng = &mut rng(4);
+    let model = normals(
+        Chain::ergodic(9, 0.9).unwrap(),
+        &(0..9).map(|k| (f64::from(k), 1.0)).collect::<Vec<_>>(),
+    );
+    assert_exact(
+        &model,
+        &[60_000, 59_000, 50_000, 45_000, 40_001].map(|len| random::frames(rng, &model, len)),
+    );
+}
+
+#[test]
+fn a_long_f32_total_does_not_drift() {
+    let model = normals(Chain::ergodic(2, 0.5).unwrap(), &[(0.0, 1.0), (0.0, 1.0)]);
+    let frames = 30_000_000;
+    let expected = frames as f64 * -(0.125 + 0.5 * std::f64::consts::TAU.ln());
+    assert_close(model.log_likelihood(&vec![0.5_f32; frames]).unwrap(), expected, 1e-6 * -expected);
+}
+
+#[test]
+fn f32_keeps_a_narrow_state_far_from_zero() {
+    let model = normals(Chain::ergodic(2, 0.9).unwrap(), &[(10_000.000_4, 0.1), (10_000.123, 0.1)]);
+    assert_exact(&model, &[random::frames(&mut rng(5), &model, 300)]);
+}
+
+#[test]
+fn f32_keeps_nearly_collinear_columns_and_extreme_units() {
+    for unit in [1.0, 1e-25, 1e25] {
+        let near = 1.0 - 1e-8;
+        let covariance = [[1.0, near], [near, 1.0]].map(|row| row.map(|entry| entry * unit * unit));
+        let emissions = [0.0, unit].map(|mean| Gaussian::new([mean, mean], covariance).unwrap());
+        let model = Hmm::new(Chain::ergodic(2, 0.9).unwrap(), emissions).unwrap();
+        assert_exact(&model, &[random::frames(&mut rng(6), &model, 100)]);
+    }
+}
+
+#[test]
+fn an_enormous_outlier_does_not_blur_the_frames_after_it() {
+    let model = normals(Chain::ergodic(2, 0.9).unwrap(), &[(0.0, 1.0), (5.0, 2.0)]);
+    let frames = [0.0, 1e120, 0.0, 0.1, -0.2, 6.0, 5.0];
+    assert_eq!(model.viterbi(&frames).unwrap().states[1..], [1, 0, 0, 0, 1, 1]);
+    assert_eq!(model.smooth(&frames).unwrap().likeliest_states()[1..], [1, 0, 0, 0, 1, 1]);
+    assert_close(model.log_likelihood(&frames).unwrap(), -1.25e239, 1e226);
+}
+
+#[test]
+fn windows_give_the_straight_answer_whether_or_not_the_chain_forgets() {
+    let rng = &mut rng(7);
+    // From chains that forget in a few frames to one that never does.
+    for (stay, spacing) in [(0.5, 2.0), (0.98, 0.5), (0.999, 0.05), (1.0 - 1e-12, 0.0)] {
+        for (states, len) in [(2, 1536), (3, 3073), (3, 30_011), (26, 4000)] {
+            let chain = Chain::ergodic(states, stay).unwrap();
+            let start = random::normalised((1..=states).map(|k| k as f64).collect());
+            let levels: Vec<_> = (0..states).map(|k| (spacing * k as f64, 1.0)).collect();
+            let model = normals(chain.with_initial(start).unwrap(), &levels);
+            let mut frames = random::frames(rng, &model, len);
+            assert_exact(&model, std::slice::from_ref(&frames));
+            // Nothing is forgotten across a gap.
+            frames[len / 3..len / 2].fill(vec![f64::NAN]);
+            assert_exact(&model, &[frames]);
+        }
+    }
+}
+
+#[test]
+fn a_fault_deep_in_a_long_sequence_is_reported_at_its_own_frame() {
+    let model = Hmm::precomputed(Chain::ergodic(2, 0.6).unwrap());
+    let mut table = vec![vec![-1.0, -2.0]; 9000];
+    table[7001] = vec![f64::NEG_INFINITY; 2];
+    assert_exact(&model, std::slice::from_ref(&table));
+    table[5003][1] = f64::NAN;
+    crate::bad_input::assert_refused(
+        model.smooth(&table),
+        "frame 5003: the log-density of state 1 is NaN",
+    );
+}
