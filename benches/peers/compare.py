@@ -81,7 +81,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run([*EXPORT, name, folder, *backend], check=True)
             workload = Workload.load(Path(folder))
-        unconfirmed += [f"{name} {job}" for job in workload.jobs if not compare(name, workload, job)]
+        unconfirmed += [
+            f"{name} {job}" for job in workload.jobs if not compare(name, workload, job)
+        ]
     print(f"\nTimes are ns for each frame, and model or EM step. Back end: {workload.backend}.")
     if unconfirmed:
         sys.exit(f"No peer agrees with hmmkit on: {', '.join(unconfirmed)}")

@@ -3,7 +3,7 @@
 Emissions are written as matrix products, which is far faster than its own model classes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -36,7 +36,8 @@ def attempts(workload: Workload, job: str) -> Iterator[tuple[str, Attempt]]:
         if len(models) > 1:
             yield "dynamax, models in turn", partial(_fetch, jax.jit(in_turn), stacked, x)
     else:
-        jobs = {"viterbi": _viterbi, "smooth": _smooth, "em": partial(_em, workload.iterations)}
+        em = partial(_em, workload.iterations)
+        jobs: dict[str, Callable[..., Any]] = {"viterbi": _viterbi, "smooth": _smooth, "em": em}
         yield "dynamax", partial(_fetch, jax.jit(partial(jobs[job], family)), first, x)
 
 

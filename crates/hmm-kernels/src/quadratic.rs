@@ -1,7 +1,8 @@
 //! `constant + scale · ‖W (x − mean)‖²` for many frames `x`, with `W` diagonal or lower triangular.
 //!
-//! The mean is subtracted first. Expanding the square would save that, and cancel catastrophically
-//! on data far from zero.
+//! This is `W (x − center) + W (center − mean)`. The center is the mean, rounded; or zero, which
+//! saves the subtraction, if the mean is so near that nothing cancels. Expanding the square would
+//! save more, and square the loss.
 
 use crate::simd::{Isa, Vector, strips, unroll};
 use crate::{Columns, Float};
@@ -9,12 +10,16 @@ use crate::{Columns, Float};
 /// Rows of a triangular `W` that share one pass over the columns.
 const ROWS: usize = 6;
 
+/// The most rounding error in `W (x − mean)` that skipping the subtraction may add.
+const NEGLIGIBLE: f64 = 1e-13;
+
 /// A mean and a whitening matrix `W`, laid out for [`Kernels::quadratic`](crate::Kernels).
 #[derive(Clone, Debug)]
 pub struct QuadraticForm<F> {
-    /// The mean, rounded to `F`.
     center: Vec<F>,
-    /// `W (center − mean)`, which restores what the rounding lost.
+    /// Whether the center is anything but zero.
+    centered: bool,
+    /// `W (center − mean)`.
     offsets: Vec<F>,
     /// The diagonal; or each strip of rows, column by column.
     factor: Vec<F>,
@@ -23,35 +28,39 @@ pub struct QuadraticForm<F> {
 impl<F: Float> QuadraticForm<F> {
     /// The form whose `W` has this diagonal.
     pub fn diagonal(mean: &[f64], diagonal: &[f64]) -> Self {
-        let offsets = mean.iter().zip(diagonal).map(|(&m, w)| w * rounding::<F>(m));
-        Self {
-            center: mean.iter().copied().map(F::from_f64).collect(),
-            offsets: offsets.map(F::from_f64).collect(),
-            factor: diagonal.iter().copied().map(F::from_f64).collect(),
-        }
+        Self::new(mean, diagonal.to_vec(), |row| std::iter::once((row, diagonal[row])))
     }
 
     /// The form whose `W` has `entry(row, column)` on and below its diagonal.
-    pub fn triangular(mean: &[f64], entry: impl Fn(usize, usize) -> f64) -> Self {
-        let offset = |row| (0..=row).map(|k| entry(row, k) * rounding::<F>(mean[k])).sum();
+    pub fn triangular(mean: &[f64], entry: impl Fn(usize, usize) -> f64 + Copy) -> Self {
         let mut factor = Vec::new();
         for (first, rows) in row_strips(mean.len()) {
             for column in 0..first + rows {
-                let strip = (first..first + rows)
-                    .map(|row| if column <= row { entry(row, column) } else { 0.0 });
-                factor.extend(strip.map(F::from_f64));
+                factor.extend(
+                    (first..first + rows)
+                        .map(|row| if column <= row { entry(row, column) } else { 0.0 }),
+                );
             }
         }
-        Self {
-            center: mean.iter().copied().map(F::from_f64).collect(),
-            offsets: (0..mean.len()).map(offset).map(F::from_f64).collect(),
-            factor,
-        }
+        Self::new(mean, factor, |row| (0..=row).map(move |column| (column, entry(row, column))))
     }
-}
 
-fn rounding<F: Float>(value: f64) -> f64 {
-    F::from_f64(value).into() - value
+    fn new<Row: Iterator<Item = (usize, f64)>>(
+        mean: &[f64],
+        factor: Vec<f64>,
+        entries: impl Fn(usize) -> Row,
+    ) -> Self {
+        let size =
+            |row| entries(row).map(|(column, entry)| (entry * mean[column]).abs()).sum::<f64>();
+        let centered = (0..mean.len()).any(|row| size(row) * F::epsilon().into() > NEGLIGIBLE);
+        let center: Vec<_> =
+            mean.iter().map(|&mean| if centered { F::from_f64(mean) } else { F::zero() }).collect();
+        let offset = |row| {
+            entries(row).map(|(column, entry)| entry * (center[column].into() - mean[column])).sum()
+        };
+        let offsets = (0..mean.len()).map(offset).map(F::from_f64).collect();
+        Self { center, centered, offsets, factor: factor.into_iter().map(F::from_f64).collect() }
+    }
 }
 
 /// The narrow strip comes first, where rows are shortest.
@@ -67,19 +76,38 @@ pub(crate) fn evaluate<V: Vector>(
     isa: V::Isa,
     form: &QuadraticForm<V::Float>,
     frames: Columns<'_, V::Float>,
+    affine: [f64; 2],
+    out: &mut [V::Float],
+) {
+    if form.centered || V::Float::IS_SINGLE {
+        evaluate_as::<V, true>(isa, form, frames, affine, out);
+    } else {
+        evaluate_as::<V, false>(isa, form, frames, affine, out);
+    }
+}
+
+#[inline(always)]
+fn evaluate_as<V: Vector, const CENTERED: bool>(
+    isa: V::Isa,
+    form: &QuadraticForm<V::Float>,
+    frames: Columns<'_, V::Float>,
     [constant, scale]: [f64; 2],
     out: &mut [V::Float],
 ) {
     let width = form.center.len();
     assert_eq!((frames.values.len(), frames.len), (width * frames.stride, out.len()));
-    let form = Form { center: &form.center, offsets: &form.offsets[..width], factor: &form.factor };
+    let form = Form::<_, CENTERED> {
+        center: &form.center,
+        offsets: &form.offsets[..width],
+        factor: &form.factor,
+    };
     let (constant, scale) = (V::constant(isa, constant), V::constant(isa, scale));
     let vectors = frames.len.div_ceil(V::LEN);
 
     if form.factor.len() == width {
         for (first, count) in strips(vectors, V::Isa::ACCUMULATORS) {
             unroll!(N = count, at most V::Isa::ACCUMULATORS, {
-                let norms = diagonal::<V, N>(isa, form, Cursor::new::<V, N>(frames, first));
+                let norms = diagonal::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
                 for (index, norm) in norms.into_iter().enumerate() {
                     norm.mul_add(scale, constant).store_partial(&mut out[(first + index) * V::LEN..]);
                 }
@@ -90,7 +118,7 @@ pub(crate) fn evaluate<V: Vector>(
     let infinity = V::constant(isa, f64::INFINITY);
     for (first, count) in strips(vectors, vectors_per_strip::<V::Isa>()) {
         unroll!(N = count, at most vectors_per_strip::<V::Isa>(), {
-            let norms = triangular::<V, N>(isa, form, Cursor::new::<V, N>(frames, first));
+            let norms = triangular::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
             for (index, norm) in norms.into_iter().enumerate() {
                 // A frame so far out that two terms overflow gives inf − inf.
                 let norm = V::select(norm.lt(infinity), norm, infinity);
@@ -106,7 +134,7 @@ const fn vectors_per_strip<I: Isa>() -> usize {
 }
 
 #[derive(Clone, Copy)]
-struct Form<'a, F> {
+struct Form<'a, F, const CENTERED: bool> {
     center: &'a [F],
     offsets: &'a [F],
     factor: &'a [F],
@@ -138,16 +166,17 @@ impl<'a, F> Cursor<'a, F> {
 }
 
 #[inline(always)]
-fn diagonal<V: Vector, const N: usize>(
+fn diagonal<V: Vector, const N: usize, const CENTERED: bool>(
     isa: V::Isa,
-    form: Form<'_, V::Float>,
+    form: Form<'_, V::Float, CENTERED>,
     mut cursor: Cursor<'_, V::Float>,
 ) -> [V; N] {
     let mut norms = [V::zero(isa); N];
     for ((&center, &factor), &offset) in form.center.iter().zip(form.factor).zip(form.offsets) {
         let (x, center, factor) = (cursor.next(), V::splat(isa, center), V::splat(isa, factor));
         for (index, norm) in norms.iter_mut().enumerate() {
-            let z = (V::get(isa, x, index) - center).mul_add(factor, V::splat(isa, offset));
+            let z = less::<V, CENTERED>(V::get(isa, x, index), center)
+                .mul_add(factor, V::splat(isa, offset));
             *norm = z.mul_add(z, *norm);
         }
     }
@@ -155,23 +184,23 @@ fn diagonal<V: Vector, const N: usize>(
 }
 
 #[inline(always)]
-fn triangular<V: Vector, const N: usize>(
+fn triangular<V: Vector, const N: usize, const CENTERED: bool>(
     isa: V::Isa,
-    mut form: Form<'_, V::Float>,
+    mut form: Form<'_, V::Float, CENTERED>,
     cursor: Cursor<'_, V::Float>,
 ) -> [V; N] {
     let mut norms = [V::zero(isa); N];
     let mut first = form.center.len() % ROWS;
     match first {
-        1 => add_strip::<V, 1, N>(isa, &mut form, 0, cursor, &mut norms),
-        2 => add_strip::<V, 2, N>(isa, &mut form, 0, cursor, &mut norms),
-        3 => add_strip::<V, 3, N>(isa, &mut form, 0, cursor, &mut norms),
-        4 => add_strip::<V, 4, N>(isa, &mut form, 0, cursor, &mut norms),
-        5 => add_strip::<V, 5, N>(isa, &mut form, 0, cursor, &mut norms),
+        1 => add_strip::<V, 1, N, CENTERED>(isa, &mut form, 0, cursor, &mut norms),
+        2 => add_strip::<V, 2, N, CENTERED>(isa, &mut form, 0, cursor, &mut norms),
+        3 => add_strip::<V, 3, N, CENTERED>(isa, &mut form, 0, cursor, &mut norms),
+        4 => add_strip::<V, 4, N, CENTERED>(isa, &mut form, 0, cursor, &mut norms),
+        5 => add_strip::<V, 5, N, CENTERED>(isa, &mut form, 0, cursor, &mut norms),
         _ => {}
     }
     while first < form.center.len() {
-        add_strip::<V, ROWS, N>(isa, &mut form, first, cursor, &mut norms);
+        add_strip::<V, ROWS, N, CENTERED>(isa, &mut form, first, cursor, &mut norms);
         first += ROWS;
     }
     norms
@@ -179,9 +208,9 @@ fn triangular<V: Vector, const N: usize>(
 
 /// Adds the squares of rows `first..first + R` of `W (x − mean)`, and takes their strip off `form`.
 #[inline(always)]
-fn add_strip<V: Vector, const R: usize, const N: usize>(
+fn add_strip<V: Vector, const R: usize, const N: usize, const CENTERED: bool>(
     isa: V::Isa,
-    form: &mut Form<'_, V::Float>,
+    form: &mut Form<'_, V::Float, CENTERED>,
     first: usize,
     mut cursor: Cursor<'_, V::Float>,
     norms: &mut [V; N],
@@ -195,7 +224,7 @@ fn add_strip<V: Vector, const R: usize, const N: usize>(
         *row = [V::splat(isa, offset); N];
     }
     for (entries, &center) in rectangle.iter().zip(form.center) {
-        add_column(isa, cursor.next(), center, entries, &mut z);
+        add_column::<V, N, CENTERED>(isa, cursor.next(), center, entries, &mut z);
     }
     // All checks come first. One between the products would make the compiler spill them.
     let mut columns = [&[][..]; R];
@@ -203,7 +232,13 @@ fn add_strip<V: Vector, const R: usize, const N: usize>(
         *column = cursor.next();
     }
     for row in 0..R {
-        add_column(isa, columns[row], centers[row], &triangle[row][row..], &mut z[row..]);
+        add_column::<V, N, CENTERED>(
+            isa,
+            columns[row],
+            centers[row],
+            &triangle[row][row..],
+            &mut z[row..],
+        );
     }
     // Squares go in pairs, since one chain through all of them would stall the next strip.
     for (index, norm) in norms.iter_mut().enumerate() {
@@ -220,7 +255,7 @@ fn add_strip<V: Vector, const R: usize, const N: usize>(
 }
 
 #[inline(always)]
-fn add_column<V: Vector, const N: usize>(
+fn add_column<V: Vector, const N: usize, const CENTERED: bool>(
     isa: V::Isa,
     x: &[V::Float],
     center: V::Float,
@@ -228,9 +263,14 @@ fn add_column<V: Vector, const N: usize>(
     z: &mut [[V; N]],
 ) {
     for index in 0..N {
-        let centered = V::get(isa, x, index) - V::splat(isa, center);
+        let centered = less::<V, CENTERED>(V::get(isa, x, index), V::splat(isa, center));
         for (row, &entry) in z.iter_mut().zip(entries) {
             row[index] = centered.mul_add(V::splat(isa, entry), row[index]);
         }
     }
+}
+
+#[inline(always)]
+fn less<V: Vector, const CENTERED: bool>(x: V, center: V) -> V {
+    if CENTERED { x - center } else { x }
 }

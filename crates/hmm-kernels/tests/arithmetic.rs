@@ -109,11 +109,20 @@ fn checks_see_every_position<F: Float>(kernels: &dyn Kernels<F>) {
     }
 }
 
-/// Values near 1000, with NaN as padding, and their rows.
-fn frames<F: Float>(rng: &mut StdRng, len: usize, width: usize) -> (Vec<F>, Vec<Vec<f64>>) {
+/// Values near `level`, with NaN as padding, and their rows.
+fn frames<F: Float>(
+    rng: &mut StdRng,
+    len: usize,
+    width: usize,
+    level: f64,
+) -> (Vec<F>, Vec<Vec<f64>>) {
     let stride = Columns::<F>::stride(len);
     let value = |index| {
-        if index % stride < len { F::from_f64(rng.random_range(999.0..1001.0)) } else { F::nan() }
+        if index % stride < len {
+            F::from_f64(level + rng.random_range(-1.0..1.0))
+        } else {
+            F::nan()
+        }
     };
     let values: Vec<_> = (0..width * stride).map(value).collect();
     let rows =
@@ -130,8 +139,9 @@ fn shapes() -> impl Iterator<Item = (usize, usize)> {
 fn quadratic_forms_match<F: Float>(kernels: &dyn Kernels<F>) {
     let rng = &mut StdRng::seed_from_u64(2);
     for (len, width) in shapes() {
-        let (values, rows) = frames::<F>(rng, len, width);
-        let mean: Vec<_> = (0..width).map(|_| rng.random_range(999.0..1001.0)).collect();
+        let level = if len % 2 == 0 { 0.0 } else { 1e5 };
+        let (values, rows) = frames::<F>(rng, len, width, level);
+        let mean: Vec<_> = (0..width).map(|_| level + rng.random_range(-1.0..1.0)).collect();
         let entry = |i: usize, j: usize| ((3 * i + 7 * j + 1) as f64).sin();
         let diagonal: Vec<_> = (0..width).map(|k| entry(k, k)).collect();
         for (form, band) in [
@@ -159,7 +169,7 @@ fn quadratic_forms_match<F: Float>(kernels: &dyn Kernels<F>) {
 fn moments_match<F: Float>(kernels: &dyn Kernels<F>) {
     let rng = &mut StdRng::seed_from_u64(3);
     for (len, width) in shapes() {
-        let (values, rows) = frames::<F>(rng, len, width);
+        let (values, rows) = frames::<F>(rng, len, width, 1000.0);
         let weights: Vec<_> =
             (0..len).map(|t| F::from_f64(if t % 3 == 1 { 0.0 } else { rng.random() })).collect();
         let sum = |term: &dyn Fn(&[f64]) -> f64| {

@@ -9,7 +9,7 @@ use crate::emission::Emission;
 use crate::{Backend, Block, Error, Float, Hmm, Impossible, Observation, Result};
 
 /// The frames of a block stay in the first-level cache while every state reads them.
-const FRAME_BYTES: usize = 16 << 10;
+const FRAME_BYTES: usize = 20 << 10;
 /// Its table stays in the second.
 const TABLE_BYTES: usize = 128 << 10;
 /// Vectors of frames in a block. The least fills the registers, and more than the most gains nothing.

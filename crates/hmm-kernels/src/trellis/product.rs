@@ -86,7 +86,7 @@ impl<F: Float> Matrix<F> {
     ) {
         let (state_len, weight_len) = (L::State::len::<V>(), L::Weight::len::<V>());
         for turn in 0..self.panels.len() {
-            let panel = if step % 2 == 0 { turn } else { self.panels.len() - 1 - turn };
+            let panel = if step.is_multiple_of(2) { turn } else { self.panels.len() - 1 - turn };
             let (first, count) = self.panels[panel];
             let entries = &self.entries[first * weight_len * self.states..]
                 [..count * weight_len * self.states];
