@@ -35,3 +35,9 @@ pub use hmm_core::{
     Simulation, Stop, emission,
 };
 pub use {nalgebra, rand};
+
+/// Runs the code in the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/emissions.md")]
+struct Manual;

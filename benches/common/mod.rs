@@ -67,8 +67,9 @@ impl Workload {
         let (mut models, mut descriptions) = (Vec::new(), Vec::new());
         for _ in 0..self.models {
             let chain = self.chain(rng)?;
-            let (emissions, parameters): (Vec<_>, Vec<_>) =
-                self.family.draw(rng, self)?.into_iter().unzip();
+            let states =
+                (0..self.states).map(|_| self.family.draw(rng, self.width, self.separation));
+            let (emissions, parameters): (Vec<_>, Vec<_>) = states.collect::<Result<_>>()?;
             let transitions: Vec<_> = chain.transitions().collect();
             descriptions.push(json!({"initial": chain.initial(), "transitions": transitions, "emissions": parameters}));
             models.push(Hmm::new(chain, emissions)?.with_backend(backend));
@@ -77,7 +78,11 @@ impl Workload {
             (0..self.sequences).map(|_| rng.random_range(self.lengths.clone())).collect();
         let mut values = Vec::new();
         for (&length, model) in lengths.iter().zip(models.iter().cycle()) {
-            values.extend(model.sample(rng, length)?.values());
+            // A regression keeps these as its inputs. Other families overwrite them.
+            let mut frames: Vec<_> =
+                (0..length * self.width).map(|_| rng.random_range(-2.0..2.0)).collect();
+            model.sample_into(rng, frames.chunks_exact_mut(self.width))?;
+            values.extend(frames);
         }
         Ok(Instance { models, descriptions, values, lengths, width: self.width })
     }

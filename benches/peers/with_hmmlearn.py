@@ -1,6 +1,8 @@
 """hmmlearn, in its log mode and its scaling mode."""
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,8 +10,22 @@ import numpy as np
 from hmmlearn import hmm
 from workload import Array, Attempt, Model, Workload
 
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+
+GAUSSIANS = {
+    "full": ("full", "covariance"),
+    "tied": ("tied", "covariance"),
+    "diagonal": ("diag", "variances"),
+    "spherical": ("spherical", "variance"),
+}
+COUNTS = ["bernoulli", "categorical", "multinomial", "poisson"]
+
 
 def attempts(workload: Workload, job: str) -> Iterator[tuple[str, Attempt]]:
+    if workload.family in COUNTS:
+        workload = replace(workload, frames=workload.frames.astype(int))
+    elif workload.family not in [*GAUSSIANS, "mixture"]:
+        return
     for mode in ["log"] if job == "viterbi" else ["log", "scaling"]:
         models = [_build(workload, model, mode) for model in workload.models]
         yield f"hmmlearn {mode}", partial(_run, workload, job, mode, models, workload.sequences())
@@ -34,11 +50,24 @@ def _build(workload: Workload, model: Model, mode: str) -> Any:
         "n_iter": workload.iterations,
         "tol": -np.inf,
     }
-    parameters = {name: values.copy() for name, values in model.emissions.items()}
-    kind = {"full": "full", "diagonal": "diag"}[workload.family]
-    built = hmm.GaussianHMM(covariance_type=kind, covars_prior=0, **settings)
-    built.n_features = workload.frames.shape[1]
-    built.means_ = parameters["mean"]
-    built.covars_ = parameters["covariance" if kind == "full" else "variances"]
+    family, p = workload.family, {name: values.copy() for name, values in model.emissions.items()}
+    if family in GAUSSIANS:
+        kind, field = GAUSSIANS[family]
+        built = hmm.GaussianHMM(covariance_type=kind, covars_prior=0, **settings)
+        built.n_features = workload.frames.shape[1]
+        built.means_, built.covars_ = p["mean"], p[field][0] if kind == "tied" else p[field]
+    elif family == "mixture":
+        built = hmm.GMMHMM(n_mix=p["weights"].shape[1], covariance_type="diag", **settings)
+        built.weights_, built.means_, built.covars_ = p["weights"], p["mean"], p["variances"]
+    elif family == "poisson":
+        built = hmm.PoissonHMM(**settings)
+        built.lambdas_ = p["rate"][:, None]
+    elif family == "multinomial":
+        built = hmm.MultinomialHMM(n_trials=workload.frames[0].sum(), **settings)
+        built.emissionprob_ = p["probabilities"]
+    else:
+        built = hmm.CategoricalHMM(**settings)
+        ones = p.get("probability")
+        built.emissionprob_ = p["probabilities"] if ones is None else np.stack([1 - ones, ones], 1)
     built.startprob_, built.transmat_ = model.initial.copy(), model.transitions.copy()
     return built

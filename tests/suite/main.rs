@@ -3,7 +3,10 @@
 mod bad_input;
 mod batch;
 mod chain;
+mod combinators;
 mod contract;
+mod described;
+mod families;
 mod long;
 mod oracle;
 mod properties;

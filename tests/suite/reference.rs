@@ -2,27 +2,14 @@
 
 use std::path::PathBuf;
 
-use hmmkit::emission::{Boxed, Gaussian, Normal, Trainable, from_density};
+use hmmkit::emission::{Boxed, Gaussian, from_density};
 use hmmkit::nalgebra::Vector2;
-use hmmkit::{Backend, Chain, Float, Hmm, score_matrix, smooth_all, viterbi_all};
+use hmmkit::{Backend, Float, Hmm, score_matrix, smooth_all, viterbi_all};
 use serde::Deserialize;
 
 use crate::contract::{assert_all_close, assert_close, corpus, tolerances};
+use crate::described::Model;
 use crate::oracle::Table;
-
-#[derive(Deserialize)]
-struct Model {
-    initial: Option<Vec<f64>>,
-    transitions: Table,
-    emissions: Vec<Family>,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "family", rename_all = "lowercase")]
-enum Family {
-    Normal { mean: f64, sd: f64 },
-    Gaussian { mean: Vec<f64>, covariance: Table },
-}
 
 #[derive(Deserialize)]
 struct Expected {
@@ -47,16 +34,8 @@ fn folder() -> PathBuf {
 pub fn case(name: &str) -> Case {
     let read = |file: &str| std::fs::read(folder().join(name).join(file)).unwrap();
     let model: Model = serde_json::from_slice(&read("model.json")).unwrap();
-    let mut chain = Chain::new(model.transitions).unwrap();
-    if let Some(initial) = model.initial {
-        chain = chain.with_initial(initial).unwrap();
-    }
-    let emission = |family| match family {
-        Family::Normal { mean, sd } => Normal::new(mean, sd).unwrap().boxed(),
-        Family::Gaussian { mean, covariance } => Gaussian::new(mean, covariance).unwrap().boxed(),
-    };
     Case {
-        model: Hmm::new(chain, model.emissions.into_iter().map(emission)).unwrap(),
+        model: model.build().unwrap(),
         frames: csv::Reader::from_reader(&read("data.csv")[..])
             .deserialize()
             .map(Result::unwrap)

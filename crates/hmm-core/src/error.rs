@@ -224,6 +224,16 @@ pub enum Error {
     #[error("cannot sample from {0}")]
     CannotSample(&'static str),
 
+    /// A part of a product over rows does not say how many columns it takes.
+    #[error(
+        "part {0} does not state its width; give it one with `Emission::width` or `Boxed::with_width`"
+    )]
+    UnknownWidth(usize),
+
+    /// Two symbols of an alphabet have the same name.
+    #[error("the symbol {0:?} comes twice")]
+    RepeatedSymbol(String),
+
     /// The M-step of a state gave parameters that are not valid.
     #[error("cannot update state {state}: {cause}")]
     Update {

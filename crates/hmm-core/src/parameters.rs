@@ -80,6 +80,8 @@ pub(crate) enum Range {
     Finite,
     /// Above zero, with a finite reciprocal.
     Positive,
+    /// Positive, and small enough for its log-gamma to be finite.
+    Shape,
     /// Zero or more.
     NonNegative,
     /// From zero to one.
@@ -91,6 +93,9 @@ pub(crate) fn check(name: impl Display, value: f64, range: Range) -> Result<f64>
     let (holds, expected) = match range {
         Range::Finite => (true, "finite"),
         Range::Positive => (value >= f64::MIN_POSITIVE, "positive and finite"),
+        Range::Shape => {
+            ((f64::MIN_POSITIVE..=1e100).contains(&value), "positive and at most 1e100")
+        }
         Range::NonNegative => (value >= 0.0, "finite and not negative"),
         Range::Probability => ((0.0..=1.0).contains(&value), "from 0 to 1"),
     };

@@ -2,7 +2,7 @@
 
 use crate::simd::{Isa, Vector};
 use crate::trellis::{self, Backward, Forward, History, Probabilities, Scores, Viterbi};
-use crate::{Columns, QuadraticForm, elementwise, math, moments, quadratic};
+use crate::{Columns, QuadraticForm, combine, elementwise, math, moments, quadratic};
 
 /// Declares the trait and its one implementation from a single list.
 macro_rules! kernels {
@@ -38,6 +38,23 @@ kernels! { |isa|
     /// Replaces each value by its natural logarithm, to within 2 ULP.
     fn ln(values: &mut [F]) {
         elementwise::map::<V>(isa, values, #[inline(always)] |x| math::ln(isa, x))
+    }
+
+    /// Replaces each value `x ≥ 0` by `constant + scale · ln(1 + x)`.
+    fn scaled_ln_1p(values: &mut [F], constant: f64, scale: f64) {
+        let (constant, scale) = (V::constant(isa, constant), V::constant(isa, scale));
+        elementwise::map::<V>(isa, values, #[inline(always)] |x| math::ln_1p(isa, x).mul_add(scale, constant))
+    }
+
+    /// `out[t] = constant + coefficients · frame t`.
+    fn affine(frames: Columns<'_, F>, coefficients: &[f64], constant: f64, out: &mut [F]) {
+        combine::affine::<V>(isa, frames, coefficients, constant, out)
+    }
+
+    /// `out[t] = ln Σₖ exp(offsets[k] + column k of table at t)`, where `table` is laid out as
+    /// [`Columns`]. Each entry of the table becomes its share of the sum.
+    fn log_sum_exp(table: &mut [F], offsets: &[f64], out: &mut [F]) {
+        combine::log_sum_exp::<V>(isa, table, offsets, out)
     }
 
     /// Whether no value is infinite or NaN.

@@ -15,6 +15,7 @@
 mod backend;
 mod buffer;
 mod columns;
+mod combine;
 mod dispatch;
 mod elementwise;
 mod extended;

@@ -109,3 +109,11 @@ pub(crate) fn ln<V: Vector>(isa: V::Isa, x: V) -> V {
     let result = V::select(x.le(zero), V::constant(isa, f64::NEG_INFINITY), result);
     V::select(x.lt(zero), V::constant(isa, f64::NAN), result)
 }
+
+/// `ln(1 + x)` for `x ≥ 0`. The second term puts back what the sum rounded away.
+#[inline(always)]
+pub(crate) fn ln_1p<V: Vector>(isa: V::Isa, x: V) -> V {
+    let one = V::constant(isa, 1.0);
+    let sum = one + x;
+    ln(isa, sum) + V::select(x.lt(one), (x - (sum - one)) / sum, V::zero(isa))
+}

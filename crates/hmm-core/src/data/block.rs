@@ -102,12 +102,29 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         O::from_rows(subset.store.block(self.backend)).filter(|block| !block.is_empty())
     }
 
+    /// Some columns of rows, or the whole of any other observation.
+    pub(crate) fn part(self, columns: Range<usize>) -> Self {
+        O::rows(self).and_then(|rows| O::from_rows(rows.select(columns))).unwrap_or(self)
+    }
+
+    /// The sum of one weight for each frame.
+    pub(crate) fn total(&self, weights: &[f64]) -> f64 {
+        self.kernels().moments(Columns::new(&[], weights.len()), weights, &mut [], &mut [])
+    }
+
     pub(crate) fn backend(&self) -> Backend {
         self.backend
     }
 
     pub(crate) fn kernels<F: Float>(&self) -> &'static dyn Kernels<F> {
         self.backend.kernels()
+    }
+}
+
+impl<T: Sync> Block<'_, T> {
+    /// A value that is made once for each type and `key`, and shared by every state of every model.
+    pub(crate) fn shared_by<S: Any>(&self, key: usize, make: impl FnOnce() -> S) -> Rc<S> {
+        self.view.cache.get_or_make([key, 0], make)
     }
 }
 

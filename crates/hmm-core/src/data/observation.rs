@@ -9,7 +9,12 @@ use crate::{Backend, Float};
 /// What an emission observes: a row of floats, `[f64]`, or a value of any sized type.
 ///
 /// It is implemented for all of them, and has nothing to call.
+// None of its functions takes `self`: a reference is an observation too, and would be picked up.
 pub trait Observation: Sync + Sealed {
+    /// Whether this is a row of floats.
+    #[doc(hidden)]
+    const IS_ROW: bool = false;
+
     /// A borrowed sequence.
     #[doc(hidden)]
     type Slice<'a, F: Float>: Copy + Send + Sync
@@ -74,19 +79,24 @@ pub trait Observation: Sync + Sealed {
 
     /// Some columns of a row, or the whole of any other value.
     #[doc(hidden)]
-    fn part(&self, _columns: Range<usize>) -> &Self {
-        self
+    fn part(x: &Self, _columns: Range<usize>) -> &Self {
+        x
+    }
+
+    #[doc(hidden)]
+    fn part_mut(x: &mut Self, _columns: Range<usize>) -> &mut Self {
+        x
     }
 
     /// The width, if this is a row.
     #[doc(hidden)]
-    fn row_width(&self) -> Option<usize> {
+    fn row_width(_: &Self) -> Option<usize> {
         None
     }
 
     /// Whether this is a row of nothing but NaN.
     #[doc(hidden)]
-    fn is_missing(&self) -> bool {
+    fn is_missing(_: &Self) -> bool {
         false
     }
 }
@@ -156,6 +166,8 @@ impl<T: Sync> Observation for T {
 }
 
 impl Observation for [f64] {
+    const IS_ROW: bool = true;
+
     type Slice<'a, F: Float> = Frames<'a, F>;
     type Store<'a> = ColumnStore;
     type View<'a> = Window<'a>;
@@ -208,15 +220,19 @@ impl Observation for [f64] {
         Some(block)
     }
 
-    fn part(&self, columns: Range<usize>) -> &Self {
-        &self[columns]
+    fn part(x: &Self, columns: Range<usize>) -> &Self {
+        &x[columns]
     }
 
-    fn row_width(&self) -> Option<usize> {
-        Some(<[f64]>::len(self))
+    fn part_mut(x: &mut Self, columns: Range<usize>) -> &mut Self {
+        &mut x[columns]
     }
 
-    fn is_missing(&self) -> bool {
-        self.iter().all(|value| value.is_nan())
+    fn row_width(x: &Self) -> Option<usize> {
+        Some(x.len())
+    }
+
+    fn is_missing(x: &Self) -> bool {
+        x.iter().all(|value| value.is_nan())
     }
 }

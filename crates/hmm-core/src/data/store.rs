@@ -65,7 +65,7 @@ impl ColumnStore {
     }
 
     /// Takes `len` rows of `width` values.
-    pub(super) fn transpose<F: Float, Row: AsRef<[F]>>(
+    pub(crate) fn transpose<F: Float, Row: AsRef<[F]>>(
         &mut self,
         len: usize,
         width: usize,
@@ -93,6 +93,11 @@ impl ColumnStore {
         fill(values, stride);
         *self = Self { len, width, single: F::IS_SINGLE, ..Self::default() };
         *self.columns.get_mut::<Lazy<F>>() = buffer.into();
+    }
+
+    /// The same store, which may hold NaN.
+    pub(crate) fn with_gaps(self) -> Self {
+        Self { has_gaps: true, ..self }
     }
 
     /// Notes whether values are missing. An infinite one is an error: its row, column and value.

@@ -23,36 +23,49 @@ use crate::{Error, Float, Result};
 /// assert_eq!(model.emissions()[0].downcast_ref().map(Normal::sd), Some(1.0));
 /// # Ok::<(), hmmkit::Error>(())
 /// ```
-pub struct Boxed<O: Observation + ?Sized + 'static = [f64]>(Arc<dyn Erased<O>>);
+pub struct Boxed<O: Observation + ?Sized + 'static = [f64]> {
+    inner: Arc<dyn Erased<O>>,
+    width: Option<usize>,
+}
+
+impl Boxed {
+    /// States how many columns a closure observes. Data of another width is then refused, and the
+    /// closure can be a part of a [`Product`](super::Product). An emission that states its own width keeps it.
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width: self.width.or(Some(width)), ..self }
+    }
+}
 
 impl<O: Observation + ?Sized> Boxed<O> {
     /// Boxes an emission that can score, learn and sample. [`Trainable::boxed`] is short for this.
     pub fn new<E: Trainable<Observation = O> + Sample + 'static>(emission: E) -> Self {
         let sampler: Sampler<E> = |emission, rng, x| emission.sample(rng, x);
-        Self(Arc::new(Learning { emission, sampler: Some(sampler) }))
+        Self {
+            width: emission.width(),
+            inner: Arc::new(Learning { emission, sampler: Some(sampler) }),
+        }
     }
 
     /// Boxes an emission that can score and learn. Sampling from it is an error.
     pub fn trainable<E: Trainable<Observation = O> + 'static>(emission: E) -> Self {
-        Self(Arc::new(Learning { emission, sampler: None }))
+        Self { width: emission.width(), inner: Arc::new(Learning { emission, sampler: None }) }
     }
 
     /// Boxes an emission that can only score. Training leaves it as it is, and sampling from it is
     /// an error.
     pub fn fixed<E: Emission<Observation = O> + 'static>(emission: E) -> Self {
-        Self(Arc::new(Fixed(emission)))
+        Self { width: emission.width(), inner: Arc::new(Fixed(emission)) }
     }
 
     /// The emission inside, if it is an `E`.
     pub fn downcast_ref<E: Any>(&self) -> Option<&E> {
-        self.0.as_any().downcast_ref()
+        self.inner.as_any().downcast_ref()
     }
 }
 
 /// [`Emission`] without its generic method.
 trait Scoring<O: Observation + ?Sized>: Send + Sync {
     fn scalar(&self, x: &O) -> f64;
-    fn columns(&self) -> Option<usize>;
     fn single(&self, block: Block<'_, O>, out: &mut [f32]);
     fn double(&self, block: Block<'_, O>, out: &mut [f64]);
     fn objection(&self, x: &O) -> Option<String>;
@@ -62,10 +75,6 @@ trait Scoring<O: Observation + ?Sized>: Send + Sync {
 impl<E: Emission> Scoring<E::Observation> for E {
     fn scalar(&self, x: &E::Observation) -> f64 {
         self.log_density(x)
-    }
-
-    fn columns(&self) -> Option<usize> {
-        self.width()
     }
 
     fn single(&self, block: Block<'_, E::Observation>, out: &mut [f32]) {
@@ -101,7 +110,7 @@ trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
 
     fn accumulate(&self, _: Block<'_, O>, _: &[f64], _: &mut Statistics) {}
 
-    fn updated(&self, _: &Statistics, _: &Safeguards<'_, O>) -> Result<Option<Boxed<O>>> {
+    fn updated(&self, _: &Statistics, _: &Safeguards<'_, O>) -> Changed<O> {
         Ok(None)
     }
 
@@ -111,7 +120,7 @@ trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
         _: &[f64],
         _: &Safeguards<'_, O>,
         _: &mut dyn Rng,
-    ) -> Result<Option<Boxed<O>>> {
+    ) -> Changed<O> {
         Ok(None)
     }
 
@@ -119,6 +128,8 @@ trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
         0.0
     }
 }
+
+type Changed<O> = Result<Option<Arc<dyn Erased<O>>>>;
 
 struct Fixed<E>(E);
 
@@ -140,13 +151,10 @@ struct Learning<E: Emission> {
 }
 
 impl<E: Trainable + 'static> Learning<E> {
-    fn changed(
-        &self,
-        change: impl FnOnce(&mut E) -> Result<()>,
-    ) -> Result<Option<Boxed<E::Observation>>> {
+    fn changed(&self, change: impl FnOnce(&mut E) -> Result<()>) -> Changed<E::Observation> {
         let mut emission = self.emission.clone();
         change(&mut emission)?;
-        Ok(Some(Boxed(Arc::new(Self { emission, sampler: self.sampler }))))
+        Ok(Some(Arc::new(Self { emission, sampler: self.sampler })))
     }
 }
 
@@ -173,11 +181,7 @@ impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + 'static>
         self.emission.accumulate(block, weights, statistics);
     }
 
-    fn updated(
-        &self,
-        statistics: &Statistics,
-        safeguards: &Safeguards<'_, O>,
-    ) -> Result<Option<Boxed<O>>> {
+    fn updated(&self, statistics: &Statistics, safeguards: &Safeguards<'_, O>) -> Changed<O> {
         self.changed(|emission| emission.update(statistics, safeguards))
     }
 
@@ -187,7 +191,7 @@ impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + 'static>
         weights: &[f64],
         safeguards: &Safeguards<'_, O>,
         rng: &mut dyn Rng,
-    ) -> Result<Option<Boxed<O>>> {
+    ) -> Changed<O> {
         self.changed(|emission| emission.seed(block, weights, safeguards, rng))
     }
 
@@ -200,29 +204,29 @@ impl<O: Observation + ?Sized> Emission for Boxed<O> {
     type Observation = O;
 
     fn log_density(&self, x: &O) -> f64 {
-        self.0.scoring().scalar(x)
+        self.inner.scoring().scalar(x)
     }
 
     fn width(&self) -> Option<usize> {
-        self.0.scoring().columns()
+        self.width
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_, O>, out: &mut [F]) {
         if F::IS_SINGLE {
-            self.0.scoring().single(block, bytemuck::cast_slice_mut(out));
+            self.inner.scoring().single(block, bytemuck::cast_slice_mut(out));
         } else {
-            self.0.scoring().double(block, bytemuck::cast_slice_mut(out));
+            self.inner.scoring().double(block, bytemuck::cast_slice_mut(out));
         }
     }
 
     fn malformed(&self, x: &O) -> Option<String> {
-        self.0.scoring().objection(x)
+        self.inner.scoring().objection(x)
     }
 }
 
 impl<O: Observation + ?Sized> Sample for Boxed<O> {
     fn sample<R: Rng + ?Sized>(&self, mut rng: &mut R, x: &mut O) -> Result<()> {
-        self.0.sample(&mut rng, x).unwrap_or(Err(Error::CannotSample(
+        self.inner.sample(&mut rng, x).unwrap_or(Err(Error::CannotSample(
             "a closure, or an emission that was boxed without `Sample`",
         )))
     }
@@ -230,16 +234,16 @@ impl<O: Observation + ?Sized> Sample for Boxed<O> {
 
 impl<O: Observation + ?Sized> Trainable for Boxed<O> {
     fn statistics(&self) -> Statistics {
-        self.0.statistics()
+        self.inner.statistics()
     }
 
     fn accumulate(&self, block: Block<'_, O>, weights: &[f64], statistics: &mut Statistics) {
-        self.0.accumulate(block, weights, statistics);
+        self.inner.accumulate(block, weights, statistics);
     }
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_, O>) -> Result<()> {
-        if let Some(updated) = self.0.updated(statistics, safeguards)? {
-            *self = updated;
+        if let Some(updated) = self.inner.updated(statistics, safeguards)? {
+            self.inner = updated;
         }
         Ok(())
     }
@@ -251,25 +255,25 @@ impl<O: Observation + ?Sized> Trainable for Boxed<O> {
         safeguards: &Safeguards<'_, O>,
         rng: &mut dyn Rng,
     ) -> Result<()> {
-        if let Some(seeded) = self.0.seeded(block, weights, safeguards, rng)? {
-            *self = seeded;
+        if let Some(seeded) = self.inner.seeded(block, weights, safeguards, rng)? {
+            self.inner = seeded;
         }
         Ok(())
     }
 
     fn log_prior(&self) -> f64 {
-        self.0.log_prior()
+        self.inner.log_prior()
     }
 }
 
 impl<O: Observation + ?Sized> Clone for Boxed<O> {
     fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+        Self { inner: Arc::clone(&self.inner), width: self.width }
     }
 }
 
 impl<O: Observation + ?Sized> fmt::Debug for Boxed<O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Boxed({})", self.0.scoring().name())
+        write!(f, "Boxed({})", self.inner.scoring().name())
     }
 }

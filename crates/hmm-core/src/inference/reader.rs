@@ -95,7 +95,17 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
                         position % self.tile.lanes,
                         steps.start + position / self.tile.lanes,
                     );
-                    return Err(Error::InvalidLogDensity { at, state, value });
+                    let exact = block
+                        .frames()
+                        .nth(position)
+                        .filter(|_| F::IS_SINGLE)
+                        .map(|x| model.emissions()[state].log_density(x));
+                    return Err(match exact.filter(|&exact| exact < f64::INFINITY) {
+                        Some(log_density) => {
+                            Error::BeyondSinglePrecision { at, state, log_density }
+                        }
+                        None => Error::InvalidLogDensity { at, state, value },
+                    });
                 }
             }
         }
@@ -127,7 +137,7 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
             )
             .ok();
             let block = O::block(&store, self.backend);
-            for (step, x) in steps.clone().zip(block.frames()).filter(|(_, x)| !x.is_missing()) {
+            for (step, x) in steps.clone().zip(block.frames()).filter(|(_, x)| !O::is_missing(x)) {
                 let rejects = |emission: &E| emission.log_density(x) == f64::NEG_INFINITY;
                 let reason = model.emissions().iter().find_map(|emission| emission.malformed(x));
                 if let Some(reason) = reason.filter(|_| model.emissions().iter().all(rejects)) {

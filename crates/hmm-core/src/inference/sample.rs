@@ -78,7 +78,7 @@ impl<E: Sample> Hmm<E> {
         let frames = frames.into_iter();
         let states = self.chain().sample(rng, frames.len());
         for (frame, (&state, x)) in states.iter().zip(frames).enumerate() {
-            if let (Some(expected), Some(found)) = (self.width(), Observation::row_width(x))
+            if let (Some(expected), Some(found)) = (self.width(), E::Observation::row_width(x))
                 && expected != found
             {
                 return Err(Error::WrongWidth {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use hmm_kernels::MAX_LANES;
 
-use crate::{Error, Float, Observation, Place, Result, Sequences};
+use crate::{Backend, Error, Float, Observation, Place, Result, Sequences};
 
 /// One sequence, or a few of similar length, longest first. Their widths have been checked.
 pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
@@ -104,6 +104,20 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     #[inline]
     pub(crate) fn frame(&self, lane: usize, step: usize) -> (O::Slice<'a, F>, usize) {
         (self.slices[lane], step.min(self.lengths[lane] - 1))
+    }
+
+    /// Some frames of a sequence that is alone, as one block.
+    pub(crate) fn gather(&self, steps: Range<usize>, backend: Backend) -> Result<O::Store<'a>> {
+        let mut store = O::Store::default();
+        let frame = |position| self.frame(0, steps.start + position);
+        O::gather(&mut store, backend, (steps.len(), self.width), true, frame).map_err(
+            |(position, column, value)| Error::InfiniteObservation {
+                at: self.place(0, steps.start + position),
+                column,
+                value,
+            },
+        )?;
+        Ok(store)
     }
 
     pub(crate) fn place(&self, lane: usize, step: usize) -> Place {

@@ -90,7 +90,7 @@ pub fn baum_welch<E: Trainable, F: Float>(
         let next = maximise(&model, expectation, &safeguards)?;
         expectation = expect(&next)?;
         let gain = objective_of(&next, &expectation) - objective;
-        if gain < -accuracy * objective.abs().max(frames) {
+        if gain < -(accuracy * objective.abs().max(frames)).max(settings.tolerance * frames) {
             stop = Stop::ObjectiveFell;
             break;
         }

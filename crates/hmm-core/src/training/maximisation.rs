@@ -39,18 +39,16 @@ fn update_chain(chain: &Chain, expectation: &Expectation) -> Chain {
     )
 }
 
-pub(super) fn update_emissions<E: Trainable>(
+pub(crate) fn update_emissions<E: Trainable>(
     emissions: &mut [E],
     mut statistics: Vec<Statistics>,
     safeguards: &Safeguards<'_, E::Observation>,
 ) -> Result<()> {
     tying::pool(&mut statistics)?;
     for (state, (emission, statistics)) in emissions.iter_mut().zip(&statistics).enumerate() {
-        if statistics.is_informative() {
-            emission
-                .update(statistics, safeguards)
-                .map_err(|cause| Error::Update { state, cause: cause.into() })?;
-        }
+        statistics
+            .apply(emission, safeguards)
+            .map_err(|cause| Error::Update { state, cause: cause.into() })?;
     }
     Ok(())
 }

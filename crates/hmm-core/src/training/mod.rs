@@ -3,7 +3,7 @@
 mod baum_welch;
 mod expectation;
 mod maximisation;
-mod partition;
+pub(crate) mod partition;
 mod safeguards;
 mod start;
 mod statistics;
@@ -12,7 +12,9 @@ mod tying;
 
 pub use baum_welch::{Fit, Settings, Stop, baum_welch};
 pub use expectation::Expectation;
+pub(crate) use maximisation::update_emissions;
 pub use safeguards::Safeguards;
+pub(crate) use start::refit;
 pub use start::start;
 pub use statistics::Statistics;
 pub use survey::Survey;

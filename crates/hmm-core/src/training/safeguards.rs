@@ -23,6 +23,11 @@ impl<'a, O: Observation + ?Sized> Safeguards<'a, O> {
         self.data
     }
 
+    /// The most that a shape or a concentration may be. Its reciprocal is a relative variance.
+    pub(crate) fn most_concentration(&self) -> f64 {
+        self.variance_floor.recip().clamp(1.0, 1e12)
+    }
+
     /// The safeguards for a part that sees those frames as `data`.
     pub fn for_part<'b, P: Observation + ?Sized>(&self, data: Block<'b, P>) -> Safeguards<'b, P> {
         Safeguards { data, variance_floor: self.variance_floor }

@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::maximisation::update_emissions;
 use super::{Settings, Survey, partition};
-use crate::emission::Trainable;
+use crate::emission::{Block, Safeguards, Trainable};
 use crate::{Error, Hmm, Result};
 
 /// The chain of `template`, with its emissions fitted to the survey. A left-to-right chain gets
@@ -41,4 +41,18 @@ pub fn start<E: Trainable>(
     }
     update_emissions(&mut emissions, statistics, &safeguards)?;
     Hmm::new(template.chain().clone(), emissions)
+}
+
+/// Seeds a part of a combinator and takes one M-step, so that it sits on the weighted frames.
+pub(crate) fn refit<E: Trainable>(
+    emission: &mut E,
+    block: Block<'_, E::Observation>,
+    weights: &[f64],
+    safeguards: &Safeguards<'_, E::Observation>,
+    rng: &mut dyn Rng,
+) -> Result<()> {
+    emission.seed(block, weights, safeguards, rng)?;
+    let mut statistics = emission.statistics();
+    emission.accumulate(block, weights, &mut statistics);
+    statistics.apply(emission, safeguards)
 }

@@ -8,10 +8,11 @@
 //! Each part is centred on its own mean, so nothing cancels however far the data is from zero.
 
 use super::tying::Tie;
-use crate::emission::Block;
+use crate::Result;
+use crate::emission::{Block, Safeguards, Trainable};
 
 /// What an E-step learns about one emission: the total weight, the weighted mean and, if asked for,
-/// the covariance of some features of its frames. A combinator keeps its parts' statistics inside.
+/// the covariance of some features of its frames; or a histogram. A combinator keeps its parts' statistics inside.
 ///
 /// ```
 /// # use hmmkit::emission::Statistics;
@@ -24,9 +25,10 @@ use crate::emission::Block;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statistics {
     pub(super) weight: f64,
-    pub(super) mean: Vec<f64>,
+    mean: Vec<f64>,
     /// Empty, the diagonal, or the whole matrix.
     pub(super) covariance: Vec<f64>,
+    counts: Vec<f64>,
     pub(super) tie: Option<Box<Tie>>,
     pub(super) parts: Vec<Statistics>,
 }
@@ -47,11 +49,17 @@ impl Statistics {
         Self::empty(width, width * width)
     }
 
+    /// For the total weight in each of `bins` bins, such as the symbols of an alphabet.
+    pub fn histogram(bins: usize) -> Self {
+        Self { counts: vec![0.0; bins], ..Self::means(0) }
+    }
+
     fn empty(width: usize, entries: usize) -> Self {
         Self {
             weight: 0.0,
             mean: vec![0.0; width],
             covariance: vec![0.0; entries],
+            counts: Vec::new(),
             tie: None,
             parts: Vec::new(),
         }
@@ -75,6 +83,16 @@ impl Statistics {
     /// The weighted variances, or the covariance matrix row by row, divided by the total weight.
     pub fn covariance(&self) -> &[f64] {
         &self.covariance
+    }
+
+    /// The weight in each bin of a [`histogram`](Self::histogram).
+    pub fn counts(&self) -> &[f64] {
+        &self.counts
+    }
+
+    /// The same, to add to.
+    pub fn counts_mut(&mut self) -> &mut [f64] {
+        &mut self.counts
     }
 
     /// The statistics given to [`with_parts`](Self::with_parts).
@@ -124,15 +142,19 @@ impl Statistics {
     /// # Panics
     /// If it has another shape.
     pub fn merge(&mut self, other: &Self) {
-        let shape = |statistics: &Self| (statistics.covariance.len(), statistics.parts.len());
+        let shape = |statistics: &Self| {
+            [statistics.covariance.len(), statistics.counts.len(), statistics.parts.len()]
+        };
         assert_eq!(shape(self), shape(other), "statistics of another shape");
         self.combine(other.weight, &other.mean, &other.covariance);
+        self.counts.iter_mut().zip(&other.counts).for_each(|(count, other)| *count += other);
         self.parts.iter_mut().zip(&other.parts).for_each(|(part, other)| part.merge(other));
     }
 
     /// Multiplies the weight of everything seen so far by `factor`.
     pub fn scale(&mut self, factor: f64) {
         self.weight *= factor;
+        self.counts.iter_mut().for_each(|count| *count *= factor);
         self.parts.iter_mut().for_each(|part| part.scale(factor));
     }
 
@@ -169,11 +191,34 @@ impl Statistics {
         self.weight = total;
     }
 
+    /// Calls [`Trainable::update`], unless nothing was seen. This is how a combinator updates a part.
+    ///
+    /// # Errors
+    /// If that does.
+    pub fn apply<E: Trainable>(
+        &self,
+        emission: &mut E,
+        safeguards: &Safeguards<'_, E::Observation>,
+    ) -> Result<()> {
+        if self.is_informative() { emission.update(self, safeguards) } else { Ok(()) }
+    }
+
     /// Whether there is anything for an M-step to take.
     pub(crate) fn is_informative(&self) -> bool {
         self.weight > 0.0
+            || self.counts.iter().any(|&count| count > 0.0)
             || self.tie.as_ref().is_some_and(|tie| tie.pooled)
             || self.parts.iter().any(Self::is_informative)
+    }
+
+    /// Every number held, each as a pair of it and its natural size.
+    pub(crate) fn numbers(&self) -> Vec<(f64, f64)> {
+        let group = |values: &[f64]| {
+            let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
+            values.iter().map(|&value| (value, size)).collect::<Vec<_>>()
+        };
+        let own = [&[self.weight][..], &self.mean, &self.covariance, &self.counts].map(group);
+        own.into_iter().chain(self.parts.iter().map(Self::numbers)).flatten().collect()
     }
 
     /// The mean, or `current` for a tied emission that has only its group's covariance to take.

@@ -20,8 +20,8 @@ pub(super) struct Tie {
 }
 
 impl Statistics {
-    pub(crate) fn tied(self, group: Option<&str>, current: impl FnOnce() -> Vec<f64>) -> Self {
-        let tie = group.map(|group| {
+    pub(crate) fn tied(mut self, group: Option<&str>, current: impl FnOnce() -> Vec<f64>) -> Self {
+        self.tie = group.map(|group| {
             Box::new(Tie {
                 group: group.to_owned(),
                 current: current(),
@@ -29,7 +29,19 @@ impl Statistics {
                 pooled: false,
             })
         });
-        Self { tie, ..self }
+        self
+    }
+
+    /// The statistics of a frozen emission: nothing but its ties, which now hold their groups.
+    pub(crate) fn held(mut self) -> Self {
+        let mut members = Vec::new();
+        self.members(&mut |tie, _, covariance| {
+            let mut member = Self::means(0);
+            member.covariance.clone_from(covariance);
+            member.tie = Some(Box::new(Tie { held: true, ..tie.clone() }));
+            members.push(member);
+        });
+        Self::means(0).with_parts(members)
     }
 
     /// Calls `visit` with the tie, the weight and the covariance of each tied member.

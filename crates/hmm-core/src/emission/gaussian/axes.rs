@@ -88,7 +88,7 @@ impl Axes {
 
 /// The floored mean and variance of the values that each column has, ignoring the others. A column
 /// with none gets 0 and 1.
-pub(crate) fn observed_moments(
+pub(super) fn observed_moments(
     block: Block<'_>,
     weights: &[f64],
     safeguards: &Safeguards<'_>,

@@ -11,9 +11,10 @@ use nalgebra::{Cholesky, DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
+use super::axes::observed_moments;
 use super::metric::Metric;
 use crate::data::{ColumnStore, Subset};
-use crate::emission::Block;
+use crate::emission::{Block, Safeguards, Statistics};
 use crate::parameters::{Range, check_each, check_length, check_width};
 use crate::{Error, Float, Result};
 
@@ -73,6 +74,12 @@ impl Ellipsoid {
             "covariance",
             DMatrix::identity(width, width),
         )
+    }
+
+    /// Each column's own mean and variance, from the values that it has.
+    pub fn seeded(block: Block<'_>, weights: &[f64], safeguards: &Safeguards<'_>) -> Result<Self> {
+        let (mean, variances) = observed_moments(block, weights, safeguards);
+        Self::floored(&mean, DMatrix::from_diagonal(&variances.into()).as_slice(), &[])
     }
 
     /// The likeliest matrix, given the sample `covariance`, of those that exceed `diag(floors)` in
@@ -159,6 +166,22 @@ impl Ellipsoid {
                 fill(&marginal.metric, subset.store.block(block.backend()), out)
             });
         }
+    }
+
+    /// Adds the frames with the weights `weights`. What a gap hides is added with `gap_weights`.
+    pub fn accumulate(
+        &self,
+        block: Block<'_>,
+        weights: &[f64],
+        gap_weights: &[f64],
+        statistics: &mut Statistics,
+    ) {
+        if !block.has_gaps() {
+            return statistics.add_block(block, weights);
+        }
+        let (completed, unseen) = self.complete(block, gap_weights);
+        statistics.add_block(completed.block(block.backend()), weights);
+        statistics.add_scatter(unseen.as_slice());
     }
 
     /// The block with each gap filled by its conditional mean, and the weighted sum of the

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use rand::Rng;
 
-use super::axes::observed_moments;
 use super::ellipsoid::Ellipsoid;
 use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
 use crate::{Float, IntoMatrix, IntoVector, Result};
@@ -24,7 +23,7 @@ use crate::{Float, IntoMatrix, IntoVector, Result};
 /// ```
 #[derive(Clone)]
 pub struct Gaussian {
-    ellipsoid: Ellipsoid,
+    pub(in crate::emission) ellipsoid: Ellipsoid,
     group: Option<String>,
 }
 
@@ -101,12 +100,7 @@ impl Trainable for Gaussian {
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
-        if !block.has_gaps() {
-            return statistics.add_block(block, weights);
-        }
-        let (completed, unseen) = self.ellipsoid.complete(block, weights);
-        statistics.add_block(completed.block(block.backend()), weights);
-        statistics.add_scatter(unseen.as_slice());
+        self.ellipsoid.accumulate(block, weights, weights, statistics);
     }
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
@@ -123,12 +117,7 @@ impl Trainable for Gaussian {
         safeguards: &Safeguards<'_>,
         _: &mut dyn Rng,
     ) -> Result<()> {
-        let (mean, variances) = observed_moments(block, weights, safeguards);
-        self.ellipsoid = Ellipsoid::floored(
-            &mean,
-            DMatrix::from_diagonal(&DVector::from(variances)).as_slice(),
-            &[],
-        )?;
+        self.ellipsoid = Ellipsoid::seeded(block, weights, safeguards)?;
         Ok(())
     }
 }

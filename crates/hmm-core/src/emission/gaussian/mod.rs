@@ -9,6 +9,7 @@ mod normal;
 mod spherical;
 
 pub use diagonal::DiagonalGaussian;
+pub(super) use ellipsoid::Ellipsoid;
 pub use full::Gaussian;
 pub use normal::Normal;
 pub use spherical::SphericalGaussian;

@@ -1,0 +1,178 @@
+//! `ln p(x) = ln Σₖ weightₖ pₖ(x)`. In EM, each component takes its share of a frame's weight.
+
+use hmm_kernels::{Buffer, Columns};
+use rand::Rng;
+
+use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
+use crate::parameters::{check_count, common_width, distribution, draw, proportions};
+use crate::training::{partition, refit};
+use crate::{Float, IntoVector, MAX_STATES, Result};
+
+/// A weighted sum of any emissions: `p(x) = Σₖ weightₖ pₖ(x)`. Of Gaussians, it gives a GMM-HMM.
+///
+/// ```
+/// use hmmkit::Trainer;
+/// use hmmkit::emission::{DiagonalGaussian, Mixture};
+///
+/// let family = Mixture::of(4, DiagonalGaussian::standard(13)?)?;
+/// assert_eq!(family.weights(), [0.25; 4]);
+/// let trainer = Trainer::left_to_right(5, family)?;
+/// # Ok::<(), hmmkit::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mixture<E> {
+    weights: Vec<f64>,
+    log_weights: Vec<f64>,
+    components: Vec<E>,
+}
+
+impl<E: Emission> Mixture<E> {
+    /// From the components and their weights.
+    ///
+    /// # Errors
+    /// Unless they are as many, the weights are probabilities that sum to one, and the components
+    /// agree on their width.
+    pub fn new(weights: impl IntoVector, components: impl IntoIterator<Item = E>) -> Result<Self> {
+        let components: Vec<_> = components.into_iter().collect();
+        let count = check_count("components", components.len(), MAX_STATES)?;
+        common_width("component", components.iter().map(E::width))?;
+        let mut mixture = Self { weights: Vec::new(), log_weights: Vec::new(), components };
+        mixture.set_weights(distribution("weights", weights.to_vector(), count)?);
+        Ok(mixture)
+    }
+
+    /// `count` equal copies of `family`, as a template for training.
+    ///
+    /// # Errors
+    /// If `count` is zero or above [`MAX_STATES`].
+    pub fn of(count: usize, family: E) -> Result<Self>
+    where
+        E: Clone,
+    {
+        Self::new(
+            vec![1.0 / count as f64; check_count("components", count, MAX_STATES)?],
+            vec![family; count],
+        )
+    }
+
+    /// The weight of each component.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The components.
+    pub fn components(&self) -> &[E] {
+        &self.components
+    }
+
+    fn set_weights(&mut self, weights: Vec<f64>) {
+        self.log_weights = weights.iter().map(|weight| weight.ln()).collect();
+        self.weights = weights;
+    }
+
+    /// Fills `out` with the log-densities, and returns each component's share as a column.
+    fn shares<F: Float>(&self, block: Block<'_, E::Observation>, out: &mut [F]) -> Buffer<F> {
+        let stride = Columns::<F>::stride(block.len());
+        let mut table = Buffer::zeros(self.components.len() * stride);
+        for (component, column) in self.components.iter().zip(table.chunks_exact_mut(stride)) {
+            component.log_densities(block, &mut column[..block.len()]);
+        }
+        block.kernels().log_sum_exp(&mut table, &self.log_weights, out);
+        table
+    }
+}
+
+impl<E: Emission> Emission for Mixture<E> {
+    type Observation = E::Observation;
+
+    fn log_density(&self, x: &E::Observation) -> f64 {
+        let terms: Vec<_> = self
+            .components
+            .iter()
+            .zip(&self.log_weights)
+            .map(|(component, log)| log + component.log_density(x))
+            .collect();
+        let top = terms.iter().copied().fold(f64::MIN, f64::max);
+        top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln()
+    }
+
+    fn width(&self) -> Option<usize> {
+        self.components.iter().find_map(E::width)
+    }
+
+    fn log_densities<F: Float>(&self, block: Block<'_, E::Observation>, out: &mut [F]) {
+        self.shares(block, out);
+    }
+
+    fn malformed(&self, x: &E::Observation) -> Option<String> {
+        let reason = self.components.iter().find_map(|component| component.malformed(x));
+        reason.filter(|_| self.log_density(x) == f64::NEG_INFINITY)
+    }
+}
+
+impl<E: Sample> Sample for Mixture<E> {
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R, x: &mut E::Observation) -> Result<()> {
+        self.components[draw(rng, &self.weights, 1.0)].sample(rng, x)
+    }
+}
+
+impl<E: Trainable> Trainable for Mixture<E> {
+    fn statistics(&self) -> Statistics {
+        Statistics::histogram(self.components.len())
+            .with_parts(self.components.iter().map(E::statistics))
+    }
+
+    fn accumulate(
+        &self,
+        block: Block<'_, E::Observation>,
+        weights: &[f64],
+        statistics: &mut Statistics,
+    ) {
+        let mut shares = self.shares(block, &mut vec![0.0; block.len()]);
+        let columns = shares.chunks_exact_mut(Columns::<f64>::stride(block.len()));
+        for (index, (component, shares)) in self.components.iter().zip(columns).enumerate() {
+            let shares = &mut shares[..block.len()];
+            shares.iter_mut().zip(weights).for_each(|(share, weight)| *share *= weight);
+            statistics.counts_mut()[index] += block.total(shares);
+            component.accumulate(block, shares, &mut statistics.parts_mut()[index]);
+        }
+    }
+
+    fn update(
+        &mut self,
+        statistics: &Statistics,
+        safeguards: &Safeguards<'_, E::Observation>,
+    ) -> Result<()> {
+        if let Some(weights) = proportions(statistics.counts()) {
+            self.set_weights(weights);
+        }
+        self.components
+            .iter_mut()
+            .zip(statistics.parts())
+            .try_for_each(|(component, part)| part.apply(component, safeguards))
+    }
+
+    fn seed(
+        &mut self,
+        block: Block<'_, E::Observation>,
+        weights: &[f64],
+        safeguards: &Safeguards<'_, E::Observation>,
+        rng: &mut dyn Rng,
+    ) -> Result<()> {
+        let labels = partition::labels(block, weights, self.components.len(), rng);
+        for (label, component) in self.components.iter_mut().enumerate() {
+            refit(
+                component,
+                block,
+                &partition::membership(&labels, weights, label),
+                safeguards,
+                rng,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn log_prior(&self) -> f64 {
+        self.components.iter().map(E::log_prior).sum()
+    }
+}

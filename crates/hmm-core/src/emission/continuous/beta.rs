@@ -1,0 +1,87 @@
+//! `ln p(x) = (alpha − 1) ln x + (beta − 1) ln(1 − x) − ln B(alpha, beta)`.
+//!
+//! The M-step solves `ψ(alpha) − mean(ln x) = ψ(beta) − mean(ln(1 − x)) = ψ(alpha + beta)`: for a
+//! given sum the first equation fixes the split, and the second then fixes the sum.
+
+use rand::{Rng, RngExt};
+
+use crate::Result;
+use crate::emission::featured::{Featured, LEAST_SHAPE, featured};
+use crate::emission::special::{digamma, ln_gamma, ln_rising, peak};
+use crate::emission::{Safeguards, Statistics};
+use crate::parameters::{Range, check};
+
+/// Proportions: `p(x) = x^(alpha − 1) (1 − x)^(beta − 1) / B(alpha, beta)`, for `0 < x < 1`.
+///
+/// ```
+/// # use hmmkit::emission::{Emission, Beta};
+/// let share = Beta::new(2.0, 1.0)?;
+/// assert!((share.log_density(&[0.5])).abs() < 1e-14);
+/// # Ok::<(), hmmkit::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Beta {
+    alpha: f64,
+    beta: f64,
+    constant: f64,
+}
+
+impl Beta {
+    /// From the two shapes.
+    ///
+    /// # Errors
+    /// Unless both are positive and finite.
+    pub fn new(alpha: f64, beta: f64) -> Result<Self> {
+        let (alpha, beta) =
+            (check("alpha", alpha, Range::Shape)?, check("beta", beta, Range::Shape)?);
+        let (small, large) = (alpha.min(beta), alpha.max(beta));
+        Ok(Self { alpha, beta, constant: ln_rising(large, small) - ln_gamma(small) })
+    }
+
+    /// The shape that pulls towards one.
+    pub fn alpha(&self) -> f64 {
+        self.alpha
+    }
+
+    /// The shape that pulls towards zero.
+    pub fn beta(&self) -> f64 {
+        self.beta
+    }
+}
+
+impl Featured<2> for Beta {
+    fn features(x: f64) -> Option<(f64, [f64; 2])> {
+        (x > 0.0 && x < 1.0).then(|| (0.0, [x.ln(), (-x).ln_1p()]))
+    }
+
+    #[inline]
+    fn kernel(&self, [log, log_rest]: [f64; 2]) -> f64 {
+        (self.alpha - 1.0) * log + (self.beta - 1.0) * log_rest + self.constant
+    }
+
+    fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
+        let (log, log_rest) = (statistics.mean()[0], statistics.mean()[1]);
+        let shapes = |sum: f64, odds: f64| (sum * odds / (1.0 + odds), sum / (1.0 + odds));
+        let split = |sum: f64| {
+            let slope = |(alpha, beta)| log - digamma(alpha) - log_rest + digamma(beta);
+            shapes(sum, peak(1e-30, 1e30, |odds| slope(shapes(sum, odds))))
+        };
+        let slope = |sum: f64| {
+            let (alpha, beta) = split(sum);
+            alpha * (log + digamma(sum) - digamma(alpha))
+                + beta * (log_rest + digamma(sum) - digamma(beta))
+        };
+        let (alpha, beta) = split(peak(LEAST_SHAPE, safeguards.most_concentration(), slope));
+        Self::new(alpha, beta)
+    }
+
+    fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64> {
+        // Small shapes can round to the ends, which are outside the support.
+        Some(
+            rng.sample(rand_distr::Beta::new(self.alpha, self.beta).ok()?)
+                .clamp(f64::MIN_POSITIVE, 1.0_f64.next_down()),
+        )
+    }
+}
+
+featured!(Beta, default: 1.0, 1.0);

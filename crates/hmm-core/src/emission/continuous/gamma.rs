@@ -1,0 +1,77 @@
+//! `ln p(x) = (shape − 1) ln x − x / scale − shape ln scale − ln Γ(shape)`.
+//!
+//! The M-step solves `ln shape − ψ(shape) = ln mean(x) − mean(ln x)`, and keeps the mean.
+
+use rand::{Rng, RngExt};
+
+use crate::Result;
+use crate::emission::featured::{Featured, LEAST_SHAPE, featured};
+use crate::emission::special::{digamma, ln_gamma, peak};
+use crate::emission::{Safeguards, Statistics};
+use crate::parameters::{Range, check};
+
+/// Positive, skewed values: `p(x) = x^(shape − 1) exp(−x / scale) / (Γ(shape) scale^shape)`, for `x > 0`.
+///
+/// For data with exact zeros, wrap it in [`ZeroInflated`](crate::emission::ZeroInflated).
+///
+/// ```
+/// # use hmmkit::emission::{Emission, Gamma};
+/// let step = Gamma::new(2.0, 1.0)?;
+/// assert!((step.log_density(&[1.0]) + 1.0).abs() < 1e-14);
+/// # Ok::<(), hmmkit::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gamma {
+    shape: f64,
+    scale: f64,
+    constant: f64,
+}
+
+impl Gamma {
+    /// From the shape and the scale.
+    ///
+    /// # Errors
+    /// Unless both are positive and finite.
+    pub fn new(shape: f64, scale: f64) -> Result<Self> {
+        let (shape, scale) =
+            (check("shape", shape, Range::Shape)?, check("scale", scale, Range::Positive)?);
+        Ok(Self { shape, scale, constant: -shape * scale.ln() - ln_gamma(shape) })
+    }
+
+    /// The shape.
+    pub fn shape(&self) -> f64 {
+        self.shape
+    }
+
+    /// The scale. The mean is `shape · scale`.
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+}
+
+impl Featured<2> for Gamma {
+    fn features(x: f64) -> Option<(f64, [f64; 2])> {
+        (x > 0.0).then(|| (0.0, [x, x.ln()]))
+    }
+
+    #[inline]
+    fn kernel(&self, [x, log]: [f64; 2]) -> f64 {
+        (self.shape - 1.0) * log - x * self.scale.recip() + self.constant
+    }
+
+    fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
+        let (mean, mean_log) = (statistics.mean()[0], statistics.mean()[1]);
+        let slope = |shape: f64| shape.ln() - digamma(shape) - (mean.ln() - mean_log);
+        let shape = peak(LEAST_SHAPE, safeguards.most_concentration(), slope);
+        Self::new(shape, mean / shape)
+    }
+
+    fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64> {
+        // A small shape can underflow to zero, which is outside the support.
+        Some(
+            rng.sample(rand_distr::Gamma::new(self.shape, self.scale).ok()?).max(f64::MIN_POSITIVE),
+        )
+    }
+}
+
+featured!(Gamma, default: 1.0, 1.0);

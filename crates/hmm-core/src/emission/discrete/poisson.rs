@@ -1,0 +1,62 @@
+//! `ln p(x) = x ln rate − rate − ln x!`. The M-step is `rate = mean`.
+
+use rand::{Rng, RngExt};
+
+use super::count;
+use crate::Result;
+use crate::emission::featured::{Featured, featured};
+use crate::emission::special::ln_factorial;
+use crate::emission::{Safeguards, Statistics};
+use crate::parameters::{Range, check};
+
+/// Counts whose variance equals their mean: `p(x) = rate^x exp(−rate) / x!`.
+///
+/// ```
+/// # use hmmkit::emission::{Emission, Poisson};
+/// let quakes = Poisson::new(3.0)?;
+/// assert!((quakes.log_density(&[0.0]) + 3.0).abs() < 1e-14);
+/// # Ok::<(), hmmkit::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Poisson {
+    rate: f64,
+    log_rate: f64,
+}
+
+impl Poisson {
+    /// From the rate.
+    ///
+    /// # Errors
+    /// Unless it is positive and finite.
+    pub fn new(rate: f64) -> Result<Self> {
+        Ok(Self { rate: check("rate", rate, Range::Positive)?, log_rate: rate.ln() })
+    }
+
+    /// The rate, which is the mean.
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+}
+
+impl Featured<1> for Poisson {
+    const COUNTS: bool = true;
+
+    fn features(x: f64) -> Option<(f64, [f64; 1])> {
+        count::is_count(x).then(|| (-ln_factorial(x), [x]))
+    }
+
+    #[inline]
+    fn kernel(&self, [x]: [f64; 1]) -> f64 {
+        x * self.log_rate - self.rate
+    }
+
+    fn fitted(statistics: &Statistics, _: &Safeguards<'_>) -> Result<Self> {
+        Self::new(statistics.mean()[0].max(count::LEAST_MEAN))
+    }
+
+    fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64> {
+        Some(rng.sample(rand_distr::Poisson::new(self.rate).ok()?))
+    }
+}
+
+featured!(Poisson, default: 1.0);

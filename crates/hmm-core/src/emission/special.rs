@@ -1,0 +1,54 @@
+//! Special functions, and the root finder of the M-steps that have no closed form.
+
+use std::f64::consts::TAU;
+use std::sync::LazyLock;
+
+pub(super) use libm::lgamma as ln_gamma;
+pub(super) use statrs::function::gamma::digamma;
+
+/// `ln n!` for a whole `n`.
+#[inline]
+pub(super) fn ln_factorial(n: f64) -> f64 {
+    static SMALL: LazyLock<Vec<f64>> =
+        LazyLock::new(|| (1..=2048).map(|n| ln_gamma(f64::from(n))).collect());
+    SMALL.get(n as usize).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
+}
+
+/// `ln Γ(a + n) − ln Γ(a)`. For a large `a` the two would cancel, so Stirling's series is
+/// subtracted term by term.
+pub(super) fn ln_rising(a: f64, n: f64) -> f64 {
+    if a < 100.0 {
+        return ln_gamma(a + n) - ln_gamma(a);
+    }
+    let series = |z: f64| (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * z * z)) / (z * z)) / z;
+    (a + n - 0.5) * (n / a).ln_1p() + n * (a.ln() - 1.0) + series(a + n) - series(a)
+}
+
+/// `exp(−x) Iₙ(x)`, the scaled modified Bessel function of order 0 or 1, for `x ≥ 0`.
+pub(super) fn scaled_bessel(order: f64, x: f64) -> f64 {
+    let sum = |first: f64, ratio: &dyn Fn(f64) -> f64| {
+        let (mut term, mut sum, mut k) = (first, first, 1.0);
+        while term.abs() > 1e-18 * sum {
+            term *= ratio(k);
+            (sum, k) = (sum + term, k + 1.0);
+        }
+        sum
+    };
+    if x < 30.0 {
+        sum((x / 2.0).powf(order), &|k| x * x / (4.0 * k * (k + order))) * (-x).exp()
+    } else {
+        // The asymptotic series, whose terms pass the cut-off long before they grow again.
+        sum(1.0, &|k| ((2.0 * k - 1.0).powi(2) - 4.0 * order * order) / (8.0 * k * x))
+            / (TAU.sqrt() * x.sqrt())
+    }
+}
+
+/// Where `slope` changes from positive to negative between the positive `low` and `high`, or the
+/// end that it leans to: the maximum of a function with that slope. It bisects the logarithm.
+pub(super) fn peak(mut low: f64, mut high: f64, slope: impl Fn(f64) -> f64) -> f64 {
+    while high > low * (1.0 + 1e-13) {
+        let middle = low.sqrt() * high.sqrt();
+        *(if slope(middle) > 0.0 { &mut low } else { &mut high }) = middle;
+    }
+    high
+}
