@@ -21,18 +21,20 @@
 //! | pass data, in `f64` or `f32` | [`Sequence`], [`Sequences`], [`Frames`], [`Corpus`] |
 //! | question one sequence | [`Hmm::log_likelihood`], [`Hmm::filter`], [`Hmm::smooth`], [`Hmm::viterbi`] |
 //! | question many, on all cores | [`score_matrix`], [`smooth_all`], [`viterbi_all`] |
-//! | train | [`Trainer`] |
+//! | train | [`Trainer`], [`select_states`] |
 //! | classify | [`Classifier`] |
 //! | simulate | [`Hmm::sample`] |
 //! | use your own distribution | [`emission::Emission`], [`emission::from_log_density`], [`Hmm::precomputed`] |
 
 pub use hmm_batch::{
-    Classification, Classifier, Corpus, ScoreMatrix, Trainer, score_matrix, smooth_all, viterbi_all,
+    Annotations, Candidate, Classification, Classifier, Corpus, Criterion, CrossValidation,
+    Progress, ScoreMatrix, Selection, Trainer, align_states, score_matrix, select_states,
+    smooth_all, viterbi_all,
 };
 pub use hmm_core::{
-    Backend, Chain, Error, Filtered, Fit, Float, Frames, Hmm, Impossible, IntoMatrix, IntoVector,
-    MAX_STATES, MAX_WIDTH, Path, Place, Posterior, Result, Segment, Sequence, Sequences,
-    Simulation, Stop, emission,
+    Backend, Chain, Error, Expectation, Filtered, Fit, Float, Frames, Hmm, Impossible, IntoMatrix,
+    IntoVector, MAX_STATES, MAX_WIDTH, Part, Path, Place, Posterior, Repair, RepairKind, Result,
+    Segment, Sequence, Sequences, Simulation, Start, StartKind, Stop, emission,
 };
 pub use {nalgebra, rand};
 

@@ -2,8 +2,8 @@
 
 use hmmkit::emission::{DiagonalGaussian, Gaussian, Normal, from_density, from_log_density};
 use hmmkit::{
-    Chain, Classifier, Corpus, Error, Frames, Hmm, Result, Trainer, score_matrix, smooth_all,
-    viterbi_all,
+    Annotations, Chain, Classifier, Corpus, Error, Frames, Hmm, Part, Result, Trainer,
+    score_matrix, smooth_all, viterbi_all,
 };
 
 use crate::random::rng;
@@ -172,6 +172,33 @@ fn a_frame_that_overflows_f32_is_not_called_impossible() {
 fn bad_training_data_and_settings() {
     let trainer = Trainer::ergodic(2, Normal::default()).unwrap();
     assert_refused(trainer.fit(&[[0.0; 0]]), "there are no frames to train on");
+    let message = "every sequence has one frame, so no move can be learnt; for one sequence, pass `&[sequence]`";
+    assert_refused(trainer.fit(&[[0.0], [1.0]]), message);
+    assert_refused(
+        trainer.clone().starts(0).fit(&[[0.0]]),
+        "the number of starts is 0, but must be from 1 to 99999",
+    );
+    assert_refused(
+        trainer.clone().freeze(Part::State(2)).fit(&[[0.0]]),
+        "there is no state 2: the model has 2",
+    );
+    assert_refused(
+        trainer.clone().transition_prior([[1.0, 1.0], [1.0, -1.0]]).fit(&[[0.0]]),
+        "transition_prior[1][1] is -1.0, but must be finite and not negative",
+    );
+    let annotated = |annotations: Annotations| trainer.fit_with(&[[0.0, 1.0]], &annotations);
+    assert_refused(
+        annotated(Annotations::default().weights(&[f64::NAN])),
+        "weights[0] is NaN, but must be finite and not negative",
+    );
+    assert_refused(
+        annotated(Annotations::default().states(&[vec![None]])),
+        "states[0] has 1 entries, but needs 2",
+    );
+    assert_refused(
+        annotated(Annotations::default().states(&[vec![None, Some(5)]])),
+        "sequence 0, frame 1: there is no state 5: the model has 2",
+    );
     assert_refused(trainer.fit(&[[f64::NAN; 3]]), "there are no observed values to train on");
     assert_refused(
         Classifier::fit(&trainer, &[[0.0], [1.0]], &["a"]),

@@ -77,10 +77,10 @@ fn a_mixture_starts_from_the_data() {
         Mixture::new([0.3, 0.7], means.map(|mean| Normal::new(mean, 1.0).unwrap())).unwrap()
     };
     let truth =
-        Hmm::new(Chain::ergodic(2, 0.95).unwrap(), [state([0.0, 6.0]), state([20.0, 27.0])])
+        Hmm::new(Chain::left_to_right(2, 0.95).unwrap(), [state([0.0, 6.0]), state([20.0, 27.0])])
             .unwrap();
     let sequences: Vec<_> = (0..100).map(|k| random::frames(&mut rng(k), &truth, 40)).collect();
-    let fit = Trainer::ergodic(2, Mixture::of(2, Normal::default()).unwrap())
+    let fit = Trainer::left_to_right(2, Mixture::of(2, Normal::default()).unwrap())
         .unwrap()
         .fit(&sequences)
         .unwrap();
@@ -283,4 +283,28 @@ fn em_with_gaps_reaches_the_closed_form_of_a_monotone_pattern() {
     let expected =
         [variance, slope * variance, slope * variance, c[3] + slope * slope * (variance - c[0])];
     assert_all_close(fitted.covariance().as_slice(), &expected, 1e-7);
+}
+
+#[test]
+fn a_group_over_unlike_columns_stays_tied_at_its_floor() {
+    let family = Product::new(vec![Normal::default().tied("both"); 2]).unwrap();
+    let fit = Trainer::ergodic(1, family).unwrap().fit(&[[[1.0, 1e6]; 4]]).unwrap();
+    let parts = fit.model.emissions()[0].parts();
+    assert_eq!(parts[0].sd(), parts[1].sd());
+}
+
+#[test]
+fn zeros_and_other_values_stay_possible_after_training() {
+    let trainer =
+        Trainer::ergodic(1, ZeroInflated::continuous(0.5, Gamma::default()).unwrap()).unwrap();
+    for frames in [[1.0, 2.0, 3.0], [0.0; 3]] {
+        assert!(
+            trainer.fit(&[frames]).unwrap().model.log_likelihood(&[1.0, 0.0]).unwrap().is_finite()
+        );
+    }
+    let counts = alone(Product::new(vec![Poisson::default(); 2]).unwrap());
+    assert_refused(
+        counts.log_likelihood(&[[1.0, 2.5]]),
+        "frame 0: in column 1, 2.5 is not a count: a whole number from 0 to 2^53",
+    );
 }

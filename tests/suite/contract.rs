@@ -82,11 +82,7 @@ fn assert_exact_in<E: Emission<Observation = [f64]>, F: Float>(
                 posteriors.into_iter().for_each(|posterior| expected.smoothed(&posterior.unwrap()));
                 let filtered = filtered.unwrap();
                 expected.probabilities(&filtered.probabilities, &answers.filtered);
-                assert_all_close(
-                    &filtered.log_gains().collect::<Vec<_>>(),
-                    &answers.gains,
-                    expected.score_tolerance,
-                );
+                assert_all_close(&filtered.log_gains, &answers.gains, expected.score_tolerance);
             }
             &Err(frame) => {
                 assert_eq!(scores, [f64::NEG_INFINITY; 2]);

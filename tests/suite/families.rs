@@ -414,3 +414,32 @@ fn constant_and_collinear_inputs_do_not_break_a_regression() {
         0.02,
     );
 }
+
+#[test]
+fn extreme_parameters_keep_their_digits_and_their_samples() {
+    // At its mode, a Poisson tends to the normal density.
+    assert_close(
+        Poisson::new(1e15).unwrap().log_density(&[1e15]),
+        -0.5 * (std::f64::consts::TAU * 1e15).ln(),
+        1e-12,
+    );
+    assert_close(
+        alone(VonMises::new(1.0, 1e308).unwrap()).sample(&mut rng(1), 1).unwrap().values()[0],
+        1.0,
+        1e-14,
+    );
+    assert!(matches!(
+        alone(Exponential::default()).log_likelihood(&[3e38_f32]),
+        Err(Error::BeyondSinglePrecision { .. })
+    ));
+}
+
+#[test]
+fn an_autoregressive_sample_feeds_on_itself() {
+    let model = alone(Regression::new([[1.0, 2.0]], [0.0], [[1e-20]]).unwrap());
+    assert_all_close(
+        model.sample_lagged(&mut rng(1), &[3.0, 1.0], 3).unwrap().values(),
+        &[5.0, 11.0, 21.0],
+        1e-8,
+    );
+}

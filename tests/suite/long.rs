@@ -1,15 +1,11 @@
 //! What only long sequences and extreme values show.
 
-use hmmkit::emission::{Gaussian, Normal};
+use hmmkit::emission::Gaussian;
 use hmmkit::{Chain, Hmm};
 
 use crate::contract::{assert_close, assert_exact};
 use crate::oracle::Table;
-use crate::random::{self, rng};
-
-fn normals(chain: Chain, parameters: &[(f64, f64)]) -> Hmm<Normal> {
-    Hmm::new(chain, parameters.iter().map(|&(mean, sd)| Normal::new(mean, sd).unwrap())).unwrap()
-}
+use crate::random::{self, normals, rng};
 
 #[test]
 fn a_state_that_lags_for_20_000_frames_comes_back_exactly() {
@@ -105,5 +101,25 @@ fn a_fault_deep_in_a_long_sequence_is_reported_at_its_own_frame() {
     crate::bad_input::assert_refused(
         model.smooth(&table),
         "frame 5003: the log-density of state 1 is NaN",
+    );
+}
+
+#[test]
+fn what_a_window_scores_in_its_halo_does_not_leak() {
+    // Each window starts in state 0, which can hardly emit its first frame.
+    let chain = Chain::ergodic(2, 0.9).unwrap().with_initial([1.0, 0.0]).unwrap();
+    let mut table = vec![vec![f64::from(-1e30_f32), -1.0]; 10_000];
+    table[0][0] = -1.0;
+    assert_exact(&Hmm::precomputed(chain), &[table]);
+}
+
+#[test]
+fn gains_after_an_outlier_keep_their_digits() {
+    let model = normals(Chain::ergodic(2, 0.9).unwrap(), &[(0.0, 1.0), (3.0, 1.0)]);
+    let gains = model.filter(&[0.0, 1e10, 3.0]).unwrap().log_gains;
+    assert_close(
+        gains[2],
+        (0.9 + 0.1 * (-4.5_f64).exp()).ln() - 0.5 * std::f64::consts::TAU.ln(),
+        1e-13,
     );
 }

@@ -1,6 +1,6 @@
 //! Seeded models and data that are hard to get right.
 
-use hmmkit::emission::{Boxed, DiagonalGaussian, Gaussian, SphericalGaussian, Trainable};
+use hmmkit::emission::{Boxed, DiagonalGaussian, Gaussian, Normal, SphericalGaussian, Trainable};
 use hmmkit::nalgebra::DMatrix;
 use hmmkit::rand::rngs::StdRng;
 use hmmkit::rand::seq::IndexedRandom;
@@ -25,6 +25,8 @@ pub fn cases(count: u32) -> Config {
             config.rng_seed
         },
         failure_persistence: None,
+        // A smaller seed is no simpler a case.
+        max_shrink_iters: 0,
         ..config
     }
 }
@@ -136,4 +138,9 @@ pub fn spoil(rng: &mut StdRng, sequences: &mut [Table], probability: f64, spoilt
         .flatten()
         .filter(|_| rng.random_bool(probability))
         .for_each(|x| *x = spoilt);
+}
+
+/// A model with a normal of each `(mean, sd)`.
+pub fn normals(chain: Chain, parameters: &[(f64, f64)]) -> Hmm<Normal> {
+    Hmm::new(chain, parameters.iter().map(|&(mean, sd)| Normal::new(mean, sd).unwrap())).unwrap()
 }

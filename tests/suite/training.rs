@@ -1,8 +1,8 @@
 //! Baum-Welch against the oracle, and on data that breaks naive implementations.
 
-use hmmkit::emission::{DiagonalGaussian, Gaussian, Normal};
+use hmmkit::emission::{Boxed, DiagonalGaussian, Gaussian, Normal, SphericalGaussian, Trainable};
 use hmmkit::nalgebra::{DMatrix, DVector};
-use hmmkit::{Backend, Chain, Float, Hmm, Stop, Trainer};
+use hmmkit::{Backend, Chain, Float, Hmm, RepairKind, Stop, Trainer};
 use proptest::prelude::proptest;
 use proptest::sample::select;
 
@@ -101,22 +101,21 @@ fn a_step_is_right_where_scaled_recursions_give_zero_over_zero() {
     }
 }
 
-fn two_levels(offset: f64, sd: f64) -> Hmm<Normal> {
+pub fn two_levels(offset: f64, sd: f64) -> Hmm<Normal> {
     let emissions = [0.0, 5.0].map(|level| Normal::new(offset + level * sd, sd).unwrap());
     Hmm::new(Chain::new([[0.95, 0.05], [0.2, 0.8]]).unwrap(), emissions).unwrap()
 }
 
-fn assert_recovers(fitted: &Hmm<Normal>, truth: &Hmm<Normal>) {
-    let swap = usize::from(fitted.emissions()[0].mean() > fitted.emissions()[1].mean());
+pub fn assert_recovers(fitted: &Hmm<Normal>, truth: &Hmm<Normal>) {
     for (state, expected) in truth.emissions().iter().enumerate() {
-        let found = &fitted.emissions()[state ^ swap];
+        let found = &fitted.emissions()[state];
         assert_all_close(
             &[found.mean(), found.sd()],
             &[expected.mean(), expected.sd()],
             0.1 * expected.sd(),
         );
         assert_close(
-            fitted.chain().transitions_from(state ^ swap)[state ^ swap],
+            fitted.chain().transitions_from(state)[state],
             truth.chain().transitions_from(state)[state],
             0.03,
         );
@@ -167,6 +166,11 @@ fn degenerate_columns_are_floored() {
         .fit(&[&frames])
         .unwrap();
     assert_eq!([full.stop, diagonal.stop], [Stop::Converged; 2]);
+    assert!((0..3).all(|state| {
+        full.repairs
+            .iter()
+            .any(|repair| (repair.state, repair.kind) == (state, RepairKind::Floored))
+    }));
     assert_close(diagonal.model.emissions()[0].variances()[2], 49e-8, 1e-20);
 }
 
@@ -175,8 +179,13 @@ fn what_no_frame_informs_stays_as_it_was() {
     let chain = Chain::new([[0.5, 0.25, 0.25], [0.125, 0.75, 0.125], [0.25, 0.25, 0.5]]).unwrap();
     let model =
         Hmm::new(chain, [0.0, 50.0, 1000.0].map(|mean| Normal::new(mean, 1.0).unwrap())).unwrap();
-    let fitted =
-        Trainer::from_model(model.clone()).fit(&[[0.0, 0.0, 0.0, 0.0, 50.0]]).unwrap().model;
+    let fit = Trainer::from_model(model.clone()).fit(&[[0.0, 0.0, 0.0, 0.0, 50.0]]).unwrap();
+    let (fitted, repairs) =
+        (fit.model, fit.repairs.iter().map(|repair| (repair.state, repair.kind)));
+    assert_eq!(
+        repairs.collect::<Vec<_>>(),
+        [(2, RepairKind::Starved), (0, RepairKind::Floored), (1, RepairKind::Floored)]
+    );
     assert_eq!(fitted.chain().transitions_from(1), model.chain().transitions_from(1));
     assert_eq!(fitted.emissions()[2], model.emissions()[2]);
 }
@@ -189,4 +198,85 @@ fn no_move_is_learnt_across_the_end_of_a_sequence() {
     let high = usize::from(fitted.emissions()[1].mean() > 0.5);
     assert_eq!(fitted.chain().transitions_from(high)[high], 1.0);
     assert_close(fitted.chain().transitions_from(1 - high)[high], 0.1, 1e-12);
+}
+
+#[test]
+fn a_plain_step_equals_hmmlearns_for_every_covariance_type() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        model: crate::described::Model,
+        tied: bool,
+        sequences: Vec<Table>,
+        initial: Vec<f64>,
+        transitions: Table,
+        means: Table,
+        covariances: Table,
+    }
+    let cases: Vec<Case> =
+        serde_json::from_str(include_str!("../fixtures/hmmlearn-steps.json")).unwrap();
+    assert_eq!(cases.len(), 4);
+    for case in cases {
+        let mut model = case.model.build().unwrap();
+        if case.tied {
+            let tie = |emission: &Boxed| {
+                emission.downcast_ref::<Gaussian>().unwrap().clone().tied("all").boxed()
+            };
+            model = Hmm::new(model.chain().clone(), model.emissions().iter().map(tie)).unwrap();
+        }
+        let fitted = Trainer::from_model(model).plain(1).fit(&case.sequences).unwrap().model;
+        assert_all_close(fitted.chain().initial(), &case.initial, 1e-12);
+        for (state, emission) in fitted.emissions().iter().enumerate() {
+            let (mean, covariance) = match (
+                emission.downcast_ref::<DiagonalGaussian>(),
+                emission.downcast_ref::<SphericalGaussian>(),
+            ) {
+                (Some(one), _) => {
+                    (one.mean(), vec![one.variances()[0], 0.0, 0.0, one.variances()[1]])
+                }
+                (_, Some(one)) => (one.mean(), vec![one.variance(), 0.0, 0.0, one.variance()]),
+                _ => emission
+                    .downcast_ref::<Gaussian>()
+                    .map(|one| (one.mean(), one.covariance().as_slice().to_vec()))
+                    .unwrap(),
+            };
+            assert_all_close(
+                fitted.chain().transitions_from(state),
+                &case.transitions[state],
+                1e-12,
+            );
+            assert_all_close(mean, &case.means[state], 1e-11);
+            assert_all_close(&covariance, &case.covariances[state], 1e-11);
+        }
+    }
+}
+
+#[test]
+fn a_rarely_observed_column_gets_its_own_moments() {
+    let sparse = |t: usize| if t % 5000 == 77 { 1e-6 * (t / 5000 % 2) as f64 } else { f64::NAN };
+    let frames: Vec<_> = (0..200_000).map(|t| [(t as f64).sin(), sparse(t)]).collect();
+    let fit = Trainer::ergodic(1, DiagonalGaussian::standard(2).unwrap())
+        .unwrap()
+        .fit(&[&frames])
+        .unwrap();
+    let fitted = &fit.model.emissions()[0];
+    assert_all_close(&[fitted.mean()[1], fitted.variances()[1].sqrt()], &[5e-7; 2], 1e-15);
+    assert!(fit.objectives.len() <= 3);
+
+    let spherical = Trainer::ergodic(1, SphericalGaussian::standard(2).unwrap()).unwrap();
+    let fit =
+        spherical.fit(&[[[1.0, 10.0], [-1.0, 16.0], [1.0, f64::NAN], [-1.0, f64::NAN]]]).unwrap();
+    assert_close(fit.model.emissions()[0].variance(), (4.0 + 18.0) / 6.0, 1e-14);
+}
+
+#[test]
+fn a_step_with_500_states_and_56_000_frames_counts_every_move() {
+    let emissions = (0..500).map(|state| Normal::new(f64::from(state), 1.0).unwrap());
+    let model = Hmm::new(Chain::left_to_right(500, 0.99).unwrap(), emissions).unwrap();
+    let fit = Trainer::from_model(model.clone())
+        .plain(1)
+        .fit(&[model.sample(&mut rng(1), 56_000).unwrap()])
+        .unwrap();
+    let dwell: f64 =
+        (0..499).map(|state| fit.model.chain().transitions_from(state)[state + 1].recip()).sum();
+    assert_close(dwell / 499.0, 100.0, 15.0);
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use hmm_core::emission::{Emission, Trainable};
-use hmm_core::engine::{check_length, common_width, distribution};
-use hmm_core::{Error, Hmm, IntoVector, Result, Sequences};
+use hmm_core::engine::{Piece, check_length, common_width, distribution};
+use hmm_core::{Error, Float, Hmm, IntoVector, Result, Sequences};
 use rayon::prelude::*;
 
-use crate::{ScoreMatrix, Trainer, score_matrix};
+use crate::{Annotations, ScoreMatrix, Trainer, score_matrix};
 
 /// One model for each label, with a prior probability.
 ///
@@ -64,18 +64,32 @@ impl<L, E: Emission> Classifier<L, E> {
         E: Trainable,
     {
         check_length("labels", labels.len(), sequences.count())?;
-        let (names, members): (Vec<_>, Vec<_>) = positions(labels).into_iter().unzip();
-        let fits: Vec<_> = members
-            .par_iter()
-            .with_max_len(1)
-            .map(|members| trainer.fit_members(sequences, members.iter().copied()))
-            .collect();
+        Self::fit_pieces(trainer, &trainer.pieces(sequences, &Annotations::default())?, labels)
+    }
+
+    /// As [`fit`](Self::fit), on some of the sequences that `labels` belong to.
+    pub(crate) fn fit_pieces<F: Float>(
+        trainer: &Trainer<E>,
+        pieces: &[Piece<'_, E::Observation, F>],
+        labels: &[L],
+    ) -> Result<Self>
+    where
+        L: Ord + Clone,
+        E: Trainable,
+    {
+        let mut classes = BTreeMap::<_, Vec<_>>::new();
+        pieces
+            .iter()
+            .for_each(|piece| classes.entry(&labels[piece.index()]).or_default().push(*piece));
+        let (names, members): (Vec<_>, Vec<_>) = classes.into_iter().unzip();
+        let fits: Vec<_> =
+            members.par_iter().with_max_len(1).map(|members| trainer.fit_pieces(members)).collect();
         let models = fits
             .into_iter()
             .enumerate()
             .map(|(class, fit)| fit.map(|fit| fit.model).map_err(|error| error.in_model(class)));
         let shares: Vec<_> =
-            members.iter().map(|members| members.len() as f64 / labels.len() as f64).collect();
+            members.iter().map(|members| members.len() as f64 / pieces.len() as f64).collect();
         Self::new(names.into_iter().cloned().zip(models.collect::<Result<Vec<_>>>()?))?
             .with_priors(shares)
     }
@@ -121,7 +135,7 @@ impl<L, E: Emission> Classifier<L, E> {
 }
 
 /// Where each distinct label occurs.
-fn positions<L: Ord>(labels: &[L]) -> BTreeMap<&L, Vec<usize>> {
+pub(crate) fn positions<L: Ord>(labels: &[L]) -> BTreeMap<&L, Vec<usize>> {
     let mut positions = BTreeMap::<_, Vec<_>>::new();
     labels
         .iter()

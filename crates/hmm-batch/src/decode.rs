@@ -1,7 +1,7 @@
 //! Best paths and state probabilities for every sequence of a corpus.
 
 use hmm_core::emission::{Emission, Observation};
-use hmm_core::engine::{Tile, decode_tile, smooth_tile};
+use hmm_core::engine::{Piece, Tile, decode_tile, smooth_tile};
 use hmm_core::{Float, Hmm, Impossible, Path, Posterior, Result, Sequences};
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ pub fn viterbi_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     model: &Hmm<E>,
     sequences: &S,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let tiles = Tile::plan(sequences, 0..sequences.count(), model.width(), f64::LANES)?;
+    let tiles = Tile::plan(Piece::all(sequences, model.width())?, f64::LANES);
     in_corpus_order(&tiles, |tile| decode_tile(model, tile, &Pool))
 }
 
@@ -35,7 +35,7 @@ pub fn smooth_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     model: &Hmm<E>,
     sequences: &S,
 ) -> Result<Vec<Result<Posterior, Impossible>>> {
-    let tiles = Tile::plan(sequences, 0..sequences.count(), model.width(), S::Float::LANES)?;
+    let tiles = Tile::plan(Piece::all(sequences, model.width())?, S::Float::LANES);
     in_corpus_order(&tiles, |tile| smooth_tile(model, tile, &Pool))
 }
 
@@ -46,7 +46,7 @@ fn in_corpus_order<'a, O: Observation + ?Sized, F: Float, T: Send>(
     let by_tile: Vec<_> = tiles.par_iter().with_max_len(1).map(work).collect();
     let mut results = Vec::new();
     for (tile, outcomes) in tiles.iter().zip(by_tile) {
-        results.extend(tile.indices().iter().zip(outcomes?));
+        results.extend(tile.pieces().iter().map(Piece::index).zip(outcomes?));
     }
     results.sort_unstable_by_key(|&(index, _)| index);
     Ok(results.into_iter().map(|(_, result)| result).collect())

@@ -3,16 +3,19 @@
 //! Everything runs in the caller's rayon pool. Work is split by the data and merged in a fixed
 //! order, so results, and the choice among several errors, do not depend on the number of threads.
 
+mod alignment;
 mod classifier;
 mod corpus;
 mod decode;
-mod expectation;
 mod pool;
 mod scores;
-mod trainer;
+mod training;
 
+pub use alignment::align_states;
 pub use classifier::{Classification, Classifier};
 pub use corpus::Corpus;
 pub use decode::{smooth_all, viterbi_all};
 pub use scores::{ScoreMatrix, score_matrix};
-pub use trainer::Trainer;
+pub use training::{
+    Annotations, Candidate, Criterion, CrossValidation, Progress, Selection, Trainer, select_states,
+};

@@ -1,7 +1,7 @@
 //! The log-likelihood of every sequence under every model.
 
 use hmm_core::emission::Emission;
-use hmm_core::engine::{Tile, common_width, score_tile};
+use hmm_core::engine::{Piece, Tile, common_width, score_tile};
 use hmm_core::{Error, Float, Hmm, Result, Sequences};
 use rayon::prelude::*;
 
@@ -65,7 +65,7 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
         return Err(Error::Empty("models"));
     }
     let width = common_width("model", models.iter().map(Hmm::width))?;
-    let tiles = Tile::plan(sequences, 0..sequences.count(), width, S::Float::LANES)?;
+    let tiles = Tile::plan(Piece::all(sequences, width)?, S::Float::LANES);
     let group = if tiles.len() < FEW_TILES {
         1
     } else {
@@ -76,10 +76,10 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     let mut by_tile = vec![0.0; sequences.count() * models.len()];
     let (mut tasks, mut rest) = (Vec::new(), &mut by_tile[..]);
     for tile in &tiles {
-        let (scores, later) = rest.split_at_mut(tile.indices().len() * models.len());
+        let (scores, later) = rest.split_at_mut(tile.pieces().len() * models.len());
         tasks.extend(
             scores
-                .chunks_mut(tile.indices().len() * group)
+                .chunks_mut(tile.pieces().len() * group)
                 .enumerate()
                 .map(|(index, scores)| (tile, index * group, scores)),
         );
@@ -98,8 +98,8 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     let (mut values, mut scores) = (vec![0.0; by_tile.len()], by_tile.into_iter());
     for tile in &tiles {
         for model in 0..models.len() {
-            for (sequence, score) in tile.indices().iter().zip(&mut scores) {
-                values[sequence * models.len() + model] = score;
+            for (piece, score) in tile.pieces().iter().zip(&mut scores) {
+                values[piece.index() * models.len() + model] = score;
             }
         }
     }

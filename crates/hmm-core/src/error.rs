@@ -234,6 +234,21 @@ pub enum Error {
     #[error("the symbol {0:?} comes twice")]
     RepeatedSymbol(String),
 
+    /// A setting or a label names a state that the model does not have.
+    #[error("{}there is no state {state}: the model has {states}", at.map_or(String::new(), |at| format!("{at}: ")))]
+    NoSuchState {
+        /// The frame, if it is a label.
+        at: Option<Place>,
+        /// The state.
+        state: usize,
+        /// The number of states.
+        states: usize,
+    },
+
+    /// Arguments that are each valid do not go together.
+    #[error("{0}")]
+    Conflict(&'static str),
+
     /// The M-step of a state gave parameters that are not valid.
     #[error("cannot update state {state}: {cause}")]
     Update {

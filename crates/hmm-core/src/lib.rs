@@ -17,13 +17,15 @@ pub use hmm_kernels::{Backend, Float};
 pub use inference::{Filtered, Path, Posterior, Segment, Simulation};
 pub use model::Hmm;
 pub use parameters::{IntoMatrix, IntoVector, MAX_STATES, MAX_WIDTH};
-pub use training::{Fit, Stop};
+pub use training::{Expectation, Fit, Part, Repair, RepairKind, Start, StartKind, Stop};
 
 use emission::{Block, Observation, Statistics};
 
 /// The units of work that `hmm-batch` spreads over threads.
 pub mod engine {
-    pub use crate::inference::{Executor, Tile, decode_tile, score_tile, smooth_tile};
-    pub use crate::parameters::{check_length, common_width, distribution};
-    pub use crate::training::{Expectation, Settings, Survey, baum_welch, start};
+    pub use crate::inference::{Executor, Piece, Tile, decode_tile, score_tile, smooth_tile};
+    pub use crate::parameters::{Range, check_each, check_length, common_width, distribution};
+    pub use crate::training::{
+        Maximiser, Run, Settings, Survey, canonical_order, split_mixtures, start,
+    };
 }

@@ -2,7 +2,7 @@
 
 use crate::emission::{Emission, Precomputed};
 use crate::parameters::{check_length, common_width};
-use crate::{Backend, Chain, Result};
+use crate::{Backend, Chain, Error, Result};
 
 /// A hidden Markov model. One that exists is valid.
 ///
@@ -60,6 +60,37 @@ impl<E> Hmm<E> {
     /// The number of columns in a frame, if the emissions state one.
     pub fn width(&self) -> Option<usize> {
         self.width
+    }
+
+    /// The same model with its state `order[k]` as state `k`.
+    ///
+    /// # Errors
+    /// Unless `order` names each state once.
+    pub fn reordered(self, order: &[usize]) -> Result<Self> {
+        check_length("order", order.len(), self.states())?;
+        let mut old: Vec<_> = self.emissions.into_iter().map(Some).collect();
+        let emissions =
+            order.iter().map(|&state| old.get_mut(state)?.take()).collect::<Option<_>>();
+        let emissions = emissions.ok_or(Error::Conflict("the order must name each state once"))?;
+        let pick = |row: &[f64]| order.iter().map(|&state| row[state]).collect::<Vec<_>>();
+        let matrix: Vec<_> =
+            order.iter().flat_map(|&state| pick(self.chain.transitions_from(state))).collect();
+        let chain =
+            Chain::from_valid(self.chain.backend(), &pick(self.chain.initial()), matrix.into());
+        Ok(Self { chain, emissions, width: self.width })
+    }
+
+    /// The same emissions with another chain.
+    ///
+    /// # Errors
+    /// If it has another number of states.
+    pub fn with_chain(self, chain: Chain) -> Result<Self> {
+        check_length("emissions", self.states(), chain.states())?;
+        let backend = self.backend();
+        Ok(Self {
+            chain: if chain.backend() == backend { chain } else { chain.with_backend(backend) },
+            ..self
+        })
     }
 
     /// The instruction set that this model computes with.

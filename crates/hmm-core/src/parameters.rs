@@ -75,7 +75,7 @@ impl<R: Dim, C: Dim, S: RawStorage<f64, R, C>> IntoMatrix for nalgebra::Matrix<f
 
 /// The values that a parameter may take. None includes NaN or an infinity.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Range {
+pub enum Range {
     /// Any number.
     Finite,
     /// Above zero, with a finite reciprocal.
@@ -106,7 +106,8 @@ pub(crate) fn check(name: impl Display, value: f64, range: Range) -> Result<f64>
     }
 }
 
-pub(crate) fn check_each(name: impl Display, values: &[f64], range: Range) -> Result<()> {
+/// Checks that each of the list `name` is in `range`.
+pub fn check_each(name: impl Display, values: &[f64], range: Range) -> Result<()> {
     let check = |(index, &value)| check(format_args!("{name}[{index}]"), value, range).map(drop);
     values.iter().enumerate().try_for_each(check)
 }

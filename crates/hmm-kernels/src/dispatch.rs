@@ -84,9 +84,10 @@ kernels! { |isa|
         trellis::by_layout!(pass.layout(), L => trellis::forward::advance::<V, L>(isa, pass, table, history))
     }
 
-    /// The filtered probabilities and the running log-likelihoods of the steps in `history`.
-    fn filtered(pass: &Forward<'_, F>, history: &History<F>, out: &mut Probabilities<F>, running: &mut Vec<f64>) {
-        trellis::by_layout!(pass.layout(), L => trellis::forward::filtered::<V, L>(isa, pass, history, out, running))
+    /// The filtered probabilities of the steps in `history`. For each step and lane, `scales` gets
+    /// the logarithms of what re-centring took out of the row, and of the row's total after that.
+    fn filtered(pass: &Forward<'_, F>, history: &History<F>, out: &mut Probabilities<F>, scales: &mut Vec<[f64; 2]>) {
+        trellis::by_layout!(pass.layout(), L => trellis::forward::filtered::<V, L>(isa, pass, history, out, scales))
     }
 
     /// Takes the last `steps` steps off `history`, and gives their smoothed probabilities.

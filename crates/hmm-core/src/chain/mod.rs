@@ -157,7 +157,7 @@ impl Chain {
     }
 
     /// Whether no move goes to a lower state.
-    pub(crate) fn is_left_to_right(&self) -> bool {
+    pub fn is_left_to_right(&self) -> bool {
         self.prepared.edges().all(|(from, to)| from <= to)
     }
 }

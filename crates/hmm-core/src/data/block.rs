@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hmm_kernels::{Columns, Kernels};
+use hmm_kernels::{Buffer, Columns, Kernels};
 
 use super::Observation;
 use super::store::{Subset, Window};
@@ -105,6 +105,23 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
     /// Some columns of rows, or the whole of any other observation.
     pub(crate) fn part(self, columns: Range<usize>) -> Self {
         O::rows(self).and_then(|rows| O::from_rows(rows.select(columns))).unwrap_or(self)
+    }
+
+    /// Fills `out` with `ln Σₖ exp(offsetₖ + log-density of emission k)`, and returns each one's
+    /// share of the sum, laid out as [`Columns`].
+    pub(crate) fn mix<E: Emission<Observation = O>, F: Float>(
+        self,
+        emissions: &[E],
+        offsets: &[f64],
+        out: &mut [F],
+    ) -> Buffer<F> {
+        let stride = Columns::<F>::stride(self.len);
+        let mut table = Buffer::zeros(emissions.len() * stride);
+        for (emission, column) in emissions.iter().zip(table.chunks_exact_mut(stride)) {
+            self.score(emission, &mut column[..self.len]);
+        }
+        self.kernels().log_sum_exp(&mut table, offsets, out);
+        table
     }
 
     /// The sum of one weight for each frame.

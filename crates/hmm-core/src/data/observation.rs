@@ -37,6 +37,12 @@ pub trait Observation: Sync + Sealed {
     #[doc(hidden)]
     fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F>;
 
+    /// Whether a frame has a value in a column.
+    #[doc(hidden)]
+    fn has_value<F: Float>(_slice: Self::Slice<'_, F>, _frame: usize, _column: usize) -> bool {
+        true
+    }
+
     /// The first frame that is not `width` wide, and its width. An unknown `width` is set.
     #[doc(hidden)]
     fn misfit<F: Float>(
@@ -178,6 +184,10 @@ impl Observation for [f64] {
 
     fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F> {
         slice.slice(frames)
+    }
+
+    fn has_value<F: Float>(slice: Frames<'_, F>, frame: usize, column: usize) -> bool {
+        !slice.frame(frame)[column].is_nan()
     }
 
     fn misfit<F: Float>(slice: Frames<'_, F>, width: &mut Option<usize>) -> Option<(usize, usize)> {

@@ -38,7 +38,7 @@ impl Boxed {
 
 impl<O: Observation + ?Sized> Boxed<O> {
     /// Boxes an emission that can score, learn and sample. [`Trainable::boxed`] is short for this.
-    pub fn new<E: Trainable<Observation = O> + Sample + 'static>(emission: E) -> Self {
+    pub fn new<E: Trainable<Observation = O> + Sample + fmt::Debug + 'static>(emission: E) -> Self {
         let sampler: Sampler<E> = |emission, rng, x| emission.sample(rng, x);
         Self {
             width: emission.width(),
@@ -47,7 +47,7 @@ impl<O: Observation + ?Sized> Boxed<O> {
     }
 
     /// Boxes an emission that can score and learn. Sampling from it is an error.
-    pub fn trainable<E: Trainable<Observation = O> + 'static>(emission: E) -> Self {
+    pub fn trainable<E: Trainable<Observation = O> + fmt::Debug + 'static>(emission: E) -> Self {
         Self { width: emission.width(), inner: Arc::new(Learning { emission, sampler: None }) }
     }
 
@@ -69,7 +69,6 @@ trait Scoring<O: Observation + ?Sized>: Send + Sync {
     fn single(&self, block: Block<'_, O>, out: &mut [f32]);
     fn double(&self, block: Block<'_, O>, out: &mut [f64]);
     fn objection(&self, x: &O) -> Option<String>;
-    fn name(&self) -> &'static str;
 }
 
 impl<E: Emission> Scoring<E::Observation> for E {
@@ -88,10 +87,6 @@ impl<E: Emission> Scoring<E::Observation> for E {
     fn objection(&self, x: &E::Observation) -> Option<String> {
         self.malformed(x)
     }
-
-    fn name(&self) -> &'static str {
-        type_name::<E>()
-    }
 }
 
 /// The other abilities. The defaults are those of an emission that has none. A box is shared, so a
@@ -99,6 +94,7 @@ impl<E: Emission> Scoring<E::Observation> for E {
 trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
     fn scoring(&self) -> &dyn Scoring<O>;
     fn as_any(&self) -> &dyn Any;
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 
     fn sample(&self, _: &mut dyn Rng, _: &mut O) -> Option<Result<()>> {
         None
@@ -141,6 +137,10 @@ impl<E: Emission + 'static> Erased<E::Observation> for Fixed<E> {
     fn as_any(&self) -> &dyn Any {
         &self.0
     }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(type_name::<E>())
+    }
 }
 
 type Sampler<E> = fn(&E, &mut dyn Rng, &mut <E as Emission>::Observation) -> Result<()>;
@@ -150,7 +150,7 @@ struct Learning<E: Emission> {
     sampler: Option<Sampler<E>>,
 }
 
-impl<E: Trainable + 'static> Learning<E> {
+impl<E: Trainable + fmt::Debug + 'static> Learning<E> {
     fn changed(&self, change: impl FnOnce(&mut E) -> Result<()>) -> Changed<E::Observation> {
         let mut emission = self.emission.clone();
         change(&mut emission)?;
@@ -158,8 +158,8 @@ impl<E: Trainable + 'static> Learning<E> {
     }
 }
 
-impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + 'static> Erased<O>
-    for Learning<E>
+impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + fmt::Debug + 'static>
+    Erased<O> for Learning<E>
 {
     fn scoring(&self) -> &dyn Scoring<O> {
         &self.emission
@@ -167,6 +167,10 @@ impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + 'static>
 
     fn as_any(&self) -> &dyn Any {
         &self.emission
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.emission.fmt(f)
     }
 
     fn sample(&self, rng: &mut dyn Rng, x: &mut O) -> Option<Result<()>> {
@@ -274,6 +278,6 @@ impl<O: Observation + ?Sized> Clone for Boxed<O> {
 
 impl<O: Observation + ?Sized> fmt::Debug for Boxed<O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Boxed({})", self.inner.scoring().name())
+        self.inner.describe(f)
     }
 }

@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use super::{Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable};
 use crate::data::ColumnStore;
 use crate::inference::Tile;
-use crate::training::{Settings, update_emissions};
+use crate::training::{Settings, Signals, update_emissions};
 use crate::{Backend, Chain, Error, Float, Hmm, Sequence};
 
 /// How many frames [`check`] draws.
@@ -110,7 +110,7 @@ pub fn check_on<E: Trainable>(
     check_scoring(emission, frames)?;
     let tile = Tile::<E::Observation, _>::alone(frames.view(), emission.width())?;
     let (len, backend) = (tile.steps(), Backend::best());
-    let store = tile.gather(0..len, backend)?;
+    let store = tile.gather(0, 0..len, backend, true)?;
     let block = E::Observation::block(&store, backend);
     let rng = &mut StdRng::seed_from_u64(1);
     let weights: Vec<_> =
@@ -120,7 +120,7 @@ pub fn check_on<E: Trainable>(
     for split in [1, 17, len / 2].into_iter().filter(|split| (1..len).contains(split)) {
         let mut merged = emission.statistics();
         for part in [0..split, split..len] {
-            let store = tile.gather(part.clone(), backend)?;
+            let store = tile.gather(0, part.clone(), backend, true)?;
             merged.merge(&statistics(
                 emission,
                 E::Observation::block(&store, backend),
@@ -137,12 +137,15 @@ pub fn check_on<E: Trainable>(
         }
     }
 
+    let (settings, signals) = (Settings::default(), Signals::default());
+    let safeguards = Safeguards::new(E::Observation::block(&store, backend), &settings, &signals);
     // The poor start is a fit to a few of the frames.
     let few: Vec<_> = (0..len).map(|t| if t < len / 40 { 1.0 } else { 1e-4 }).collect();
     let (mut fitted, even) = (emission.clone(), vec![1.0; len]);
-    climb(&mut fitted, block, &few, 3)?;
-    climb(&mut fitted, block, &weights, 3)?;
-    let gain = climb(&mut fitted, block, &even, MOST_STEPS)? - objective(emission, block, &even);
+    climb(&mut fitted, &safeguards, &few, 3)?;
+    climb(&mut fitted, &safeguards, &weights, 3)?;
+    let gain =
+        climb(&mut fitted, &safeguards, &even, MOST_STEPS)? - objective(emission, block, &even);
     // Twice the gain is χ² in the parameters, which are no more than the statistics that were used.
     let used = whole.numbers().iter().filter(|(number, _)| *number != 0.0).count() as f64;
     let most = used / 2.0 + 4.0 * used.sqrt() + 5.0;
@@ -167,7 +170,7 @@ pub fn check_scoring<E: Emission>(
     }
     for backend in Backend::available() {
         for len in (1..tile.steps().min(LONGEST_TAIL)).chain([tile.steps()]) {
-            let store = tile.gather(0..len, backend)?;
+            let store = tile.gather(0, 0..len, backend, true)?;
             let block = E::Observation::block(&store, backend);
             compare::<E, f64>(emission, block, 1e-11)?;
 
@@ -238,15 +241,15 @@ fn objective<E: Trainable>(emission: &E, block: Block<'_, E::Observation>, weigh
 /// Takes up to `steps` M-steps, none of which may fall, and returns the objective.
 fn climb<E: Trainable>(
     emission: &mut E,
-    block: Block<'_, E::Observation>,
+    safeguards: &Safeguards<'_, E::Observation>,
     weights: &[f64],
     steps: usize,
 ) -> Result<f64, Failure> {
-    let safeguards = Safeguards { data: block, variance_floor: Settings::default().variance_floor };
+    let block = safeguards.data();
     let mut before = objective(emission, block, weights);
     for _ in 0..steps {
         let statistics = statistics(emission, block, weights);
-        update_emissions(std::slice::from_mut(emission), vec![statistics], &safeguards)?;
+        update_emissions(std::slice::from_mut(emission), vec![statistics], safeguards)?;
         let after = objective(emission, block, weights);
         let rounding = 1e-10 * before.abs().max(block.len() as f64);
         if after.is_nan() || after < before - rounding {

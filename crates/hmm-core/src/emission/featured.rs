@@ -10,12 +10,20 @@ use std::rc::Rc;
 use rand::Rng;
 
 use super::discrete::count;
+use super::special::peak;
 use super::{Block, Safeguards, Statistics};
 use crate::data::ColumnStore;
 use crate::{Float, Result};
 
 /// The least shape that an M-step gives.
 pub(super) const LEAST_SHAPE: f64 = 1e-8;
+
+/// The shape or concentration at which the likelihood, which has this `slope`, peaks.
+pub(super) fn concentration(safeguards: &Safeguards<'_>, slope: impl Fn(f64) -> f64) -> f64 {
+    let most = safeguards.most_concentration();
+    let unlimited = peak(LEAST_SHAPE, 2.0 * most, slope);
+    -safeguards.at_least(-unlimited, -most)
+}
 
 pub(super) trait Featured<const N: usize>: Sized + 'static {
     /// Whether the values are counts.

@@ -14,13 +14,32 @@ pub(super) fn ln_factorial(n: f64) -> f64 {
     SMALL.get(n as usize).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
 }
 
+/// `ln n!` in two parts: `n ln n − n`, and the rest.
+#[inline]
+pub(super) fn stirling(n: f64) -> (f64, f64) {
+    static SMALL: LazyLock<Vec<(f64, f64)>> =
+        LazyLock::new(|| (0..512).map(f64::from).map(parts).collect());
+    fn parts(n: f64) -> (f64, f64) {
+        let leading = n * n.max(1.0).ln() - n;
+        (
+            leading,
+            if n < 100.0 { ln_gamma(n + 1.0) - leading } else { 0.5 * (TAU * n).ln() + series(n) },
+        )
+    }
+    SMALL.get(n as usize).copied().unwrap_or_else(|| parts(n))
+}
+
+/// The tail of Stirling's series, exact to rounding from 100 up.
+fn series(z: f64) -> f64 {
+    (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * z * z)) / (z * z)) / z
+}
+
 /// `ln Γ(a + n) − ln Γ(a)`. For a large `a` the two would cancel, so Stirling's series is
 /// subtracted term by term.
 pub(super) fn ln_rising(a: f64, n: f64) -> f64 {
     if a < 100.0 {
         return ln_gamma(a + n) - ln_gamma(a);
     }
-    let series = |z: f64| (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * z * z)) / (z * z)) / z;
     (a + n - 0.5) * (n / a).ln_1p() + n * (a.ln() - 1.0) + series(a + n) - series(a)
 }
 

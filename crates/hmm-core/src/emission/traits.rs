@@ -155,7 +155,7 @@ pub trait Trainable: Emission + Clone {
     /// Hides the type, so that different families can share a model, a mixture or a product.
     fn boxed(self) -> Boxed<Self::Observation>
     where
-        Self: Sample + 'static,
+        Self: Sample + std::fmt::Debug + 'static,
     {
         Boxed::new(self)
     }

@@ -15,15 +15,9 @@ pub struct Filtered {
     pub probabilities: Posterior,
     /// The log-likelihood of the frames up to and including each one: the sum of `ln G`.
     pub running_log_likelihood: Vec<f64>,
-}
-
-impl Filtered {
     /// The log-density of each frame given the earlier ones: `ln G`, where `G` is the gain by which
     /// `α` is scaled.
-    pub fn log_gains(&self) -> impl Iterator<Item = f64> {
-        let totals = &self.running_log_likelihood;
-        totals.iter().zip([&0.0].into_iter().chain(totals)).map(|(total, before)| total - before)
-    }
+    pub log_gains: Vec<f64>,
 }
 
 impl<E: Emission> Hmm<E> {
@@ -48,18 +42,27 @@ impl<E: Emission> Hmm<E> {
         let mut pass = Forward::new(self.chain().prepared(), tile.lengths());
         let (mut history, mut block) = (History::default(), Probabilities::default());
         let mut values = vec![0.0; tile.steps() * states];
-        let mut running_log_likelihood = Vec::with_capacity(tile.steps());
+        let (mut running_log_likelihood, mut log_gains) =
+            (Vec::with_capacity(tile.steps()), Vec::with_capacity(tile.steps()));
+        let (mut scales, mut taken_out, mut last_total) = (Vec::new(), 0.0, 0.0);
 
         for steps in reader.blocks(0..tile.steps()) {
             history.keep(steps.len());
             kernels.forward(&mut pass, reader.table(self, steps.clone())?, &mut history);
-            kernels.filtered(&pass, &history, &mut block, &mut running_log_likelihood);
+            kernels.filtered(&pass, &history, &mut block, &mut scales);
+            // Differences of the running totals would lose every gain after a far outlier.
+            for [top, total] in scales.drain(..) {
+                taken_out += top;
+                running_log_likelihood.push(taken_out + total);
+                log_gains.push(top + (total - std::mem::replace(&mut last_total, total)));
+            }
             block.copy_sequence(0, &mut values[steps.start * states..]);
         }
         let log_likelihood = reader.verdict(self, 0, pass.outcome(0))??;
         Ok(Filtered {
             probabilities: Posterior { values, states, log_likelihood },
             running_log_likelihood,
+            log_gains,
         })
     }
 }

@@ -4,6 +4,7 @@
 
 mod checkpoints;
 mod filter;
+mod piece;
 mod reader;
 mod sample;
 mod score;
@@ -14,11 +15,15 @@ mod viterbi;
 mod windows;
 
 pub use filter::Filtered;
+pub use piece::Piece;
+pub(crate) use reader::Reader;
 pub use sample::Simulation;
 pub use score::score_tile;
 pub(crate) use seams::Seams;
 pub(crate) use smooth::forward_backward;
 pub use smooth::{Posterior, smooth_tile};
 pub use tile::Tile;
+pub(crate) use tile::gather;
+pub(crate) use viterbi::decode_straight;
 pub use viterbi::{Path, Segment, decode_tile};
 pub use windows::Executor;

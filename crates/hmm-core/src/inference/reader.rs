@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hmm_kernels::{Buffer, Columns};
 
-use super::Tile;
+use super::{Tile, gather};
 use crate::emission::Emission;
 use crate::{Backend, Block, Error, Float, Hmm, Impossible, Observation, Result};
 
@@ -28,7 +28,8 @@ pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
 impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
     /// A reader for models of up to `states` states.
     pub fn new(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize) -> Self {
-        let fitting = (FRAME_BYTES / tile.width.unwrap_or(1)).min(TABLE_BYTES / states) / 64;
+        let fitting =
+            (FRAME_BYTES / tile.width().unwrap_or(1).max(1)).min(TABLE_BYTES / states) / 64;
         let vectors = (fitting / VECTORS.start * VECTORS.start).clamp(VECTORS.start, VECTORS.end);
         let steps = vectors * F::LANES / tile.lanes;
         let block_steps = tile.grain.map_or(steps, |grain| grain.min(1 << steps.ilog2()));
@@ -59,19 +60,20 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
             let (shift, mask) = (tile.lanes.trailing_zeros(), tile.lanes - 1);
             let frame =
                 |position: usize| tile.frame(position & mask, steps.start + (position >> shift));
-            let shape = (steps.len() * tile.lanes, tile.width);
-            O::gather(&mut self.store, self.backend, shape, !E::OBSERVES_LOG_DENSITIES, frame)
-                .map_err(|(position, column, value)| Error::InfiniteObservation {
-                    at: tile.place(position & mask, steps.start + (position >> shift)),
-                    column,
-                    value,
-                })?;
+            gather(
+                &mut self.store,
+                self.backend,
+                steps.len() * tile.lanes,
+                !E::OBSERVES_LOG_DENSITIES,
+                frame,
+            )?;
             self.loaded = steps;
         }
         Ok(O::block(&self.store, self.backend))
     }
 
-    /// The log-densities of those frames, with a column for each state.
+    /// The log-densities of those frames, with a column for each state. Where the state is
+    /// known, the others get `-inf`.
     pub fn table<E: Emission<Observation = O>>(
         &mut self,
         model: &Hmm<E>,
@@ -109,6 +111,20 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
                 }
             }
         }
+        for (lane, piece) in
+            self.tile.pieces().iter().enumerate().filter(|(_, piece)| !piece.known.is_empty())
+        {
+            for (step, known) in steps
+                .clone()
+                .filter_map(|step| Some((step - steps.start, piece.known_state(step)?)))
+            {
+                let others =
+                    table.chunks_exact_mut(stride).enumerate().filter(|&(state, _)| state != known);
+                others.for_each(|(_, column)| {
+                    column[step * self.tile.lanes + lane] = F::neg_infinity()
+                });
+            }
+        }
         Ok(Columns::new(table, len))
     }
 
@@ -124,18 +140,10 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
             Ok(score) => return Ok(Ok(score)),
             Err(frame) => frame,
         };
-        let (tile, mut store) = (self.tile, Default::default());
+        let tile = self.tile;
         for steps in self.blocks(first..tile.lengths()[lane]) {
-            let frame = |position| tile.frame(lane, steps.start + position);
-            // The pass has refused infinite values, so this only notes the missing ones.
-            O::gather(
-                &mut store,
-                self.backend,
-                (steps.len(), tile.width),
-                !E::OBSERVES_LOG_DENSITIES,
-                frame,
-            )
-            .ok();
+            let store =
+                tile.gather(lane, steps.clone(), self.backend, !E::OBSERVES_LOG_DENSITIES)?;
             let block = O::block(&store, self.backend);
             for (step, x) in steps.clone().zip(block.frames()).filter(|(_, x)| !O::is_missing(x)) {
                 let rejects = |emission: &E| emission.log_density(x) == f64::NEG_INFINITY;
@@ -167,7 +175,9 @@ fn lost_in<E: Emission, F: Float>(
     let (first, mut rounded) = (block.frames().next()?, vec![F::zero(); block.len()]);
     model.emissions().iter().enumerate().find_map(|(state, emission)| {
         block.score(emission, &mut rounded);
-        let exact = (rounded[0] == F::neg_infinity()).then(|| emission.log_density(first))?;
+        // The forward pass takes logarithms to base 2, which overflow a little sooner.
+        let exact =
+            (rounded[0] + rounded[0] == F::neg_infinity()).then(|| emission.log_density(first))?;
         exact.is_finite().then_some((state, exact))
     })
 }

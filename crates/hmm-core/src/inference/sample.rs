@@ -2,7 +2,8 @@
 
 use rand::Rng;
 
-use crate::emission::Sample;
+use crate::emission::{Regression, Sample};
+use crate::parameters::{Range, check_each, check_length};
 use crate::{Error, Frames, Hmm, Observation, Place, Result, Sequence};
 
 /// A sequence that was drawn from a model. It can be passed wherever a sequence can.
@@ -57,6 +58,36 @@ impl<E: Sample<Observation = [f64]>> Hmm<E> {
             .ok_or(Error::CannotSample("emissions that do not state their width"))?;
         let mut values = vec![f64::NAN; len * width];
         let states = self.sample_into(rng, values.chunks_exact_mut(width))?;
+        Ok(Simulation { states, values, width })
+    }
+}
+
+impl Hmm<Regression> {
+    /// Draws `len` frames of an autoregressive model, one that observes [`Regression::lagged`]
+    /// frames. `inputs` are those of the first frame. The result holds the outputs alone.
+    ///
+    /// # Errors
+    /// Unless `inputs` are finite, and whole earlier frames for every state.
+    pub fn sample_lagged<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        inputs: &[f64],
+        len: usize,
+    ) -> Result<Simulation> {
+        let width = self.emissions()[0].intercept().len();
+        check_each("inputs", inputs, Range::Finite)?;
+        self.emissions().iter().try_for_each(|state| {
+            check_length("inputs", inputs.len(), state.coefficients().ncols())
+        })?;
+        Frames::new(inputs, width)?;
+
+        let (states, mut values) = (self.chain().sample(rng, len), Vec::new());
+        let mut frame = [inputs, &vec![0.0; width]].concat();
+        for &state in &states {
+            self.emissions()[state].sample(rng, &mut frame)?;
+            values.extend_from_slice(&frame[inputs.len()..]);
+            frame.rotate_right(width);
+        }
         Ok(Simulation { states, values, width })
     }
 }

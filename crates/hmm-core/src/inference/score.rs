@@ -48,7 +48,7 @@ pub fn score_tile<E: Emission, F: Float>(
             cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
                 let mut scores = vec![0.0; shares.len()];
                 score_straight(model, windows, &mut seams, &mut scores).ok()?;
-                seams.join::<F>(scores)
+                seams.join::<F>(windows.lengths(), scores)
             })
         });
         match joined {
@@ -78,7 +78,7 @@ fn score_straight<E: Emission, F: Float>(
         for (index, (model, pass)) in models.iter().zip(&mut passes).enumerate() {
             let table = reader.table(model, steps.clone()).map_err(|error| (index, error))?;
             model.backend().kernels().forward(pass, table, &mut history);
-            seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
+            seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
         }
     }
 

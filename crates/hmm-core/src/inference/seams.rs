@@ -49,14 +49,16 @@ impl Seams {
             .filter_map(move |(lane, sides)| Some((lane, &mut sides[side?])))
     }
 
-    /// Notes the `frontier` of each lane, if a pass that is about to take `step` is at a seam.
+    /// Takes the `frontier` of each sequence, if a pass that is about to take `step` is at a seam.
+    /// What a window scores in its halo then never enters a sum, where it could swamp the rest.
     pub(super) fn note_frontier(
         &mut self,
         step: usize,
-        lanes: usize,
-        frontier: impl Fn(usize) -> Frontier,
+        lengths: &[usize],
+        mut frontier: impl FnMut(usize) -> Frontier,
     ) {
-        self.sides(step, lanes).for_each(|(lane, side)| side.frontier = frontier(lane));
+        let running = lengths.iter().filter(|&&length| length >= step).count();
+        self.sides(step, running).for_each(|(lane, side)| side.frontier = frontier(lane));
     }
 
     /// Notes what the way back found for each lane at `step`, if that is a seam.
@@ -69,10 +71,17 @@ impl Seams {
         self.sides(step, lanes).for_each(|(lane, side)| side.hindsight = hindsight(lane));
     }
 
-    /// Joins the windows of the tile, given their scores from a pass in precision `F`.
-    pub(super) fn join<F: Float>(self, scores: impl IntoIterator<Item = f64>) -> Option<Stretch> {
-        let window = |([entry, exit], last_score): ([Side; 2], f64)| {
-            last_score.is_finite().then_some(Stretch {
+    /// Joins the windows of a tile, given their lengths, and their scores from a pass in precision `F`.
+    pub(super) fn join<F: Float>(
+        self,
+        lengths: &[usize],
+        scores: impl IntoIterator<Item = f64>,
+    ) -> Option<Stretch> {
+        let exit_step = self.steps?[1];
+        let window = |(([entry, exit], &length), score): (([Side; 2], _), f64)| {
+            // A window that goes on past its exit has had that offset taken out of its score.
+            let last_score = score + if length > exit_step { exit.frontier.1 } else { 0.0 };
+            score.is_finite().then_some(Stretch {
                 entry,
                 exit,
                 shift: 0.0,
@@ -80,7 +89,9 @@ impl Seams {
                 tolerance: tolerance::<F>(),
             })
         };
-        Stretch::join(self.lanes.into_iter().zip(scores).map(window).collect::<Option<_>>()?)
+        Stretch::join(
+            self.lanes.into_iter().zip(lengths).zip(scores).map(window).collect::<Option<_>>()?,
+        )
     }
 }
 
@@ -88,7 +99,7 @@ impl Seams {
 pub(super) struct Stretch {
     entry: Side,
     exit: Side,
-    /// What turns a score of the last window into one counted from the start of the first.
+    /// The score from the entry of the first window to that of the last, and from there on.
     shift: f64,
     last_score: f64,
     tolerance: f64,
@@ -106,14 +117,14 @@ impl Stretch {
     }
 
     pub fn score(self) -> f64 {
-        self.shift + self.last_score
+        self.entry.frontier.1 + self.shift + self.last_score
     }
 }
 
 impl Side {
-    /// The constant by which this side's row exceeds the other's, if the two agree.
+    /// The constant by which this exit's row, with its offset, exceeds that entry's, if the two agree.
     fn above(&self, other: &Self, tolerance: f64) -> Option<f64> {
-        let ((ours, our_offset), (theirs, their_offset)) = (&self.frontier, &other.frontier);
+        let ((ours, our_offset), (theirs, _)) = (&self.frontier, &other.frontier);
         let (our_top, their_top) = ours.iter().zip(theirs).max_by(|a, b| a.0.total_cmp(b.0))?;
         let gap = our_top - their_top;
         // A state that is far behind is known only to the rounding of its lag.
@@ -123,6 +134,6 @@ impl Side {
         let same = |(a, b): (&f64, &f64)| (a - b).abs() < tolerance;
         let holds = ours.iter().zip(theirs).all(level)
             && self.hindsight.iter().zip(&other.hindsight).all(same);
-        holds.then_some(our_offset - their_offset + gap)
+        holds.then_some(our_offset + gap)
     }
 }

@@ -81,7 +81,10 @@ pub fn smooth_tile<E: Emission, F: Float>(
     let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
         cut.run(tile, executor, (&mut tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
-            seams.join::<F>(scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?)
+            seams.join::<F>(
+                windows.lengths(),
+                scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?,
+            )
         })
     });
     let scores = match joined {
@@ -104,7 +107,7 @@ fn smooth_straight<E: Emission, F: Float>(
     seams: &mut Seams,
     shares: &mut [Share<'_, f64>],
 ) -> Result<Vec<Result<f64, Impossible>>> {
-    let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), false);
+    let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), None);
     forward_backward(model, tile, &mut backward, seams, |_, steps, block| {
         for (lane, share) in
             shares.iter_mut().enumerate().filter(|(_, share)| share.steps.contains(&steps.start))
@@ -146,7 +149,7 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
             history.keep(if turn { segment.len() } else { 0 });
             for steps in reader.blocks(segment.clone()) {
                 kernels.forward(pass, reader.table(model, steps.clone())?, &mut history);
-                seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
+                seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
             }
             if turn {
                 for steps in reader.blocks(segment).rev() {

@@ -86,7 +86,7 @@ pub fn decode_tile<E: Emission, F: Float>(
                         state(lane).into_iter().collect()
                     });
                 }
-                seams.join::<f64>(paths.iter().map(|path| path.log_probability))
+                seams.join::<f64>(windows.lengths(), paths.iter().map(|path| path.log_probability))
             })?;
         Some(Path { states, log_probability })
     });
@@ -96,7 +96,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     }
 }
 
-fn decode_straight<E: Emission, F: Float>(
+pub(crate) fn decode_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
     seams: &mut Seams,
@@ -117,7 +117,7 @@ fn decode_straight<E: Emission, F: Float>(
             scores.keep(if turn { segment.len() } else { 0 });
             for steps in reader.blocks(segment) {
                 kernels.viterbi(pass, reader.table(model, steps.clone())?, &mut scores);
-                seams.note_frontier(steps.end, tile.lengths().len(), |lane| pass.frontier(lane));
+                seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
             }
             trace_back(pass, &scores, &mut paths);
             Ok(())

@@ -118,10 +118,7 @@ impl Windows {
                 };
                 shares.push(Share { out: out.split_off_mut(..steps.len() * per_frame)?, steps });
             }
-            tasks.push((
-                whole.windows(&members.map(window).collect::<Vec<_>>(), lanes, halo),
-                shares,
-            ));
+            tasks.push((whole.windows(members.map(window), lanes, halo), shares));
         }
         let work = |(tile, mut shares): (Tile<'a, O, F>, Vec<_>)| {
             work(&tile, &mut shares, Seams::at([halo, halo + stride]))

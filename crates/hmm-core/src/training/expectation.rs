@@ -3,45 +3,68 @@
 use hmm_kernels::trellis::Backward;
 
 use super::Statistics;
-use crate::emission::Trainable;
-use crate::inference::{Seams, Tile, forward_backward};
-use crate::{Float, Hmm, Result};
+use crate::emission::{Block, Trainable};
+use crate::inference::{Reader, Seams, Tile, decode_straight, forward_backward};
+use crate::{Error, Float, Hmm, Result};
 
-/// All that an M-step needs to know about some sequences.
+/// All that an M-step needs to know about some sequences. Its size does not grow with them.
+///
+/// With the `serde` feature it can be sent between machines.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Expectation {
-    pub(super) log_likelihood: f64,
+    log_likelihood: f64,
+    frames: f64,
     pub(super) starts: Vec<f64>,
-    /// For each non-zero transition of the model.
-    pub(super) moves: Vec<f64>,
+    /// `(to, from, count)`, in order.
+    pub(super) moves: Vec<(usize, usize, f64)>,
+    occupancy: Vec<f64>,
     pub(super) emissions: Vec<Statistics>,
 }
 
 impl Expectation {
-    /// The expectation of `model` over the sequences of `tiles`.
-    ///
-    /// # Errors
-    /// As [`Hmm::smooth`].
-    pub fn new<E: Trainable, F: Float>(
+    /// The expectation of `model` over the sequences of `tiles`, or over their best paths alone.
+    #[doc(hidden)]
+    pub fn of_tiles<E: Trainable, F: Float>(
         model: &Hmm<E>,
         tiles: &[Tile<'_, E::Observation, F>],
+        viterbi: bool,
     ) -> Result<Self> {
-        let mut expectation = Self {
-            log_likelihood: 0.0,
-            starts: vec![0.0; model.states()],
-            moves: vec![0.0; model.chain().prepared().edge_count()],
-            emissions: model.emissions().iter().map(E::statistics).collect(),
-        };
-        tiles.iter().try_for_each(|tile| expectation.add(model, tile))?;
+        let mut expectation = Self::empty(model);
+        for tile in tiles {
+            let scores = if viterbi {
+                expectation.add_best_paths(model, tile)?
+            } else {
+                expectation.add_all_paths(model, tile)?
+            };
+            for (piece, score) in tile.pieces().iter().zip(scores) {
+                expectation.log_likelihood += piece.weight * score;
+                expectation.frames += piece.weight * piece.len() as f64;
+            }
+        }
         Ok(expectation)
     }
 
-    fn add<E: Trainable, F: Float>(
+    pub(super) fn empty<E: Trainable>(model: &Hmm<E>) -> Self {
+        Self {
+            log_likelihood: 0.0,
+            frames: 0.0,
+            starts: vec![0.0; model.states()],
+            moves: model.chain().prepared().edges().map(|(from, to)| (to, from, 0.0)).collect(),
+            occupancy: vec![0.0; model.states()],
+            emissions: model.emissions().iter().map(E::statistics).collect(),
+        }
+    }
+
+    fn add_all_paths<E: Trainable, F: Float>(
         &mut self,
         model: &Hmm<E>,
         tile: &Tile<'_, E::Observation, F>,
-    ) -> Result<()> {
-        let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), true);
+    ) -> Result<Vec<f64>> {
+        // The kernel takes weights of at most one, which f32 can hold.
+        let heaviest = tile.pieces().iter().map(|piece| piece.weight).fold(0.0, f64::max);
+        let relative: Vec<_> = tile.pieces().iter().map(|piece| piece.weight / heaviest).collect();
+        let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), Some(&relative));
         let mut weights = Vec::new();
         let scores = forward_backward(
             model,
@@ -50,39 +73,157 @@ impl Expectation {
             &mut Seams::default(),
             |reader, steps, smoothed| {
                 let block = reader.frames::<E>(steps.clone())?;
-                weights.resize(block.len(), 0.0);
-                for (state, (emission, statistics)) in
-                    model.emissions().iter().zip(&mut self.emissions).enumerate()
-                {
-                    smoothed.copy_state(state, &mut weights);
-                    if steps.start == 0 {
-                        self.starts[state] += weights[..tile.lanes].iter().sum::<f64>();
-                    }
-                    block.accumulate(emission, &weights, statistics);
-                }
+                self.add_block(
+                    model,
+                    tile,
+                    (block, steps.start),
+                    &mut weights,
+                    |state, weights| smoothed.copy_state(state, weights),
+                );
                 Ok(())
             },
         )?;
-        for score in scores {
-            self.log_likelihood += score?;
-        }
-        add_each(&mut self.moves, &backward.counts());
-        Ok(())
+        self.moves
+            .iter_mut()
+            .zip(backward.counts())
+            .for_each(|(total, count)| total.2 += heaviest * count);
+        scores.into_iter().map(|score| Ok(score?)).collect()
     }
 
-    /// Adds the expectation of the same model over other sequences.
-    pub fn merge(mut self, other: &Self) -> Self {
+    fn add_best_paths<E: Trainable, F: Float>(
+        &mut self,
+        model: &Hmm<E>,
+        tile: &Tile<'_, E::Observation, F>,
+    ) -> Result<Vec<f64>> {
+        let paths = decode_straight(model, tile, &mut Seams::default())?
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        for (piece, path) in tile.pieces().iter().zip(&paths) {
+            for pair in path.states.windows(2) {
+                let index =
+                    self.moves.partition_point(|&(to, from, _)| (to, from) < (pair[1], pair[0]));
+                self.moves[index].2 += piece.weight;
+            }
+        }
+        let (mut reader, mut weights) =
+            (Reader::new(tile, model.backend(), model.states()), Vec::new());
+        for steps in reader.blocks(0..tile.steps()) {
+            let block = reader.frames::<E>(steps.clone())?;
+            self.add_block(model, tile, (block, steps.start), &mut weights, |state, weights| {
+                for (step, weights) in steps.clone().zip(weights.chunks_exact_mut(tile.lanes)) {
+                    let is_there = |lane: usize| {
+                        paths.get(lane).and_then(|path| path.states.get(step)) == Some(&state)
+                    };
+                    weights
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(lane, weight)| *weight = f64::from(is_there(lane)));
+                }
+            });
+        }
+        Ok(paths.iter().map(|path| path.log_probability).collect())
+    }
+
+    /// Adds a block that begins at `step`. `probabilities` gives one state's for each of its frames.
+    fn add_block<E: Trainable, F: Float>(
+        &mut self,
+        model: &Hmm<E>,
+        tile: &Tile<'_, E::Observation, F>,
+        (block, step): (Block<'_, E::Observation>, usize),
+        weights: &mut Vec<f64>,
+        probabilities: impl Fn(usize, &mut [f64]),
+    ) {
+        weights.resize(block.len(), 0.0);
+        let is_weighted = tile.pieces().iter().any(|piece| piece.weight != 1.0);
+        for (state, emission) in model.emissions().iter().enumerate() {
+            probabilities(state, weights);
+            if is_weighted {
+                for weights in weights.chunks_exact_mut(tile.lanes) {
+                    weights
+                        .iter_mut()
+                        .zip(tile.pieces())
+                        .for_each(|(weight, piece)| *weight *= piece.weight);
+                }
+            }
+            if step == 0 {
+                self.starts[state] += weights[..tile.lanes].iter().sum::<f64>();
+            }
+            let total = block.total(weights);
+            if total > 0.0 {
+                self.occupancy[state] += total;
+                block.accumulate(emission, weights, &mut self.emissions[state]);
+            }
+        }
+    }
+
+    /// The log-likelihood of the sequences, each times its weight.
+    pub fn log_likelihood(&self) -> f64 {
+        self.log_likelihood
+    }
+
+    /// The number of their frames, likewise.
+    pub fn frames(&self) -> f64 {
+        self.frames
+    }
+
+    /// The expected number of those in each state.
+    pub fn occupancy(&self) -> &[f64] {
+        &self.occupancy
+    }
+
+    /// Adds the expectation over other sequences.
+    ///
+    /// # Errors
+    /// If it is of a model with other states or families.
+    pub fn merge(mut self, other: &Self) -> Result<Self> {
+        let states = self.starts.len();
+        let fits = |one: &Self| {
+            let sizes = [one.starts.len(), one.occupancy.len(), one.emissions.len()];
+            let counts = one.moves.iter().map(|entry| entry.2).chain(one.starts.iter().copied());
+            sizes == [states; 3]
+                && one.moves.iter().all(|&(to, from, _)| to.max(from) < states)
+                && { counts }.all(|count| (0.0..f64::INFINITY).contains(&count))
+        };
+        if !(fits(&self)
+            && fits(other)
+            && self.emissions.iter().zip(&other.emissions).all(|(ours, theirs)| ours.fits(theirs)))
+        {
+            return Err(Error::Conflict(
+                "the expectation is of a model with other states or families",
+            ));
+        }
         self.log_likelihood += other.log_likelihood;
-        add_each(&mut self.starts, &other.starts);
-        add_each(&mut self.moves, &other.moves);
+        self.frames += other.frames;
+        for (totals, counts) in
+            [(&mut self.starts, &other.starts), (&mut self.occupancy, &other.occupancy)]
+        {
+            totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        }
+        // A stable sort merges two sorted runs in one pass.
+        self.moves.extend(&other.moves);
+        self.moves.sort_by_key(|&(to, from, _)| (to, from));
+        self.moves.dedup_by(|next, kept| {
+            let same = (next.0, next.1) == (kept.0, kept.1);
+            kept.2 += if same { next.2 } else { 0.0 };
+            same
+        });
         self.emissions
             .iter_mut()
             .zip(&other.emissions)
             .for_each(|(ours, theirs)| ours.merge(theirs));
+        Ok(self)
+    }
+
+    /// Makes every sequence count `factor` times as much.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        let totals = [&mut self.log_likelihood, &mut self.frames]
+            .into_iter()
+            .chain(&mut self.starts)
+            .chain(&mut self.occupancy);
+        totals
+            .chain(self.moves.iter_mut().map(|entry| &mut entry.2))
+            .for_each(|total| *total *= factor);
+        self.emissions.iter_mut().for_each(|statistics| statistics.scale(factor));
         self
     }
-}
-
-fn add_each(totals: &mut [f64], counts: &[f64]) {
-    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
 }

@@ -1,54 +1,200 @@
-//! The M-step: probabilities become proportions of expected counts, and each emission updates itself.
+//! The M-step: probabilities become proportions of expected counts plus pseudocounts, and each
+//! emission updates itself.
 //!
 //! What the data says nothing about stays as it was: a row that no move leaves, and a state that no
-//! frame belongs to.
+//! frame belongs to. Zeros stay zeros.
+//!
+//! The prior on emissions is a few frames' worth of the surveyed data, shown to every state. For an
+//! exponential family that is the conjugate prior, centred on the data and in its units.
 
-use std::sync::Arc;
+use std::fmt;
 
-use super::{Expectation, Safeguards, Statistics, tying};
-use crate::emission::Trainable;
+use super::scales::{Scale, Scales};
+use super::{
+    Expectation, Part, RepairKind, Safeguards, Settings, Signals, Statistics, Survey, anchor,
+    stationary,
+};
+use crate::emission::{Block, Observation, Trainable};
 use crate::parameters::proportions;
-use crate::{Chain, Error, Hmm, Result};
+use crate::{Chain, Error, Float, Hmm, Result};
 
-pub(super) fn maximise<E: Trainable>(
-    model: &Hmm<E>,
-    expectation: Expectation,
-    safeguards: &Safeguards<'_, E::Observation>,
-) -> Result<Hmm<E>> {
-    let chain = update_chain(model.chain(), &expectation);
-    let mut emissions = model.emissions().to_vec();
-    update_emissions(&mut emissions, expectation.emissions, safeguards)?;
-    Hmm::new(chain, emissions)
+/// With fewer expected frames than this, a state would only jump onto the nearest frame.
+const STARVED: f64 = 1e-9;
+/// Frames this many robust standard deviations out are no part of the prior.
+const OUTLYING: f64 = 10.0;
+
+/// A state, what was mended in it, and how many variances that raised.
+type Mended = Vec<(usize, RepairKind, usize)>;
+
+/// Takes M-steps under some settings, with a survey of the data at hand. It stays on its thread.
+pub struct Maximiser<'s, 'a, O: Observation + ?Sized + 'a> {
+    /// The settings.
+    pub settings: &'s Settings,
+    store: O::Store<'a>,
+    backend: crate::Backend,
+    pub(super) signals: Signals,
 }
 
-fn update_chain(chain: &Chain, expectation: &Expectation) -> Chain {
-    let states = chain.states();
-    let mut matrix = vec![0.0; states * states];
-    for ((from, to), &count) in chain.prepared().edges().zip(&expectation.moves) {
-        matrix[from * states + to] = count;
+impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
+    /// # Errors
+    /// If a surveyed frame is infinite.
+    pub fn new<F: Float>(settings: &'s Settings, survey: &Survey<'a, O, F>) -> Result<Self> {
+        Ok(Self {
+            settings,
+            store: survey.gather()?,
+            backend: survey.backend,
+            signals: Signals::default(),
+        })
     }
-    for (row, old) in matrix.chunks_exact_mut(states).zip(chain.transitions()) {
-        let fitted = proportions(row);
-        row.copy_from_slice(fitted.as_deref().unwrap_or(old));
+
+    pub(super) fn safeguards(&self) -> Safeguards<'_, O> {
+        Safeguards::new(O::block(&self.store, self.backend), self.settings, &self.signals)
     }
-    let initial = proportions(&expectation.starts);
-    Chain::from_valid(
-        chain.backend(),
-        initial.as_deref().unwrap_or(chain.initial()),
-        Arc::new(matrix),
-    )
+
+    /// The next model, and for each repair its state, its kind and the variances that it raised.
+    ///
+    /// # Errors
+    /// If `expectation` is not of this model, or an emission finds no valid parameters.
+    pub fn step<E: Trainable<Observation = O>>(
+        &self,
+        model: &Hmm<E>,
+        expectation: &Expectation,
+    ) -> Result<(Hmm<E>, Mended)> {
+        // Merging into empty statistics checks the shapes, and brings the current anchors.
+        let mut expectation = Expectation::empty(model).merge(expectation)?;
+        let (safeguards, mut mended) = (self.safeguards(), Vec::new());
+        let mut statistics = std::mem::take(&mut expectation.emissions);
+        let least = if self.settings.plain { 0.0 } else { STARVED * expectation.frames().min(1.0) };
+        for (state, (emission, statistics)) in
+            model.emissions().iter().zip(&mut statistics).enumerate()
+        {
+            if self.settings.freezes(Part::State(state)) {
+                *statistics = emission.statistics().held();
+            } else if self.settings.emission_prior > 0.0 {
+                safeguards.data.accumulate(emission, &self.prior(emission).0, statistics);
+            } else if expectation.occupancy()[state] <= least {
+                statistics.scale(0.0);
+                mended.push((state, RepairKind::Starved, 0));
+            }
+        }
+        let mut emissions = model.emissions().to_vec();
+        let floors = update_emissions(&mut emissions, statistics, &safeguards)?;
+        mended.extend(
+            floors
+                .into_iter()
+                .enumerate()
+                .filter(|&(_, floors)| floors > 0)
+                .map(|(state, floors)| (state, RepairKind::Floored, floors)),
+        );
+        Ok((Hmm::new(self.update_chain(model.chain(), &expectation), emissions)?, mended))
+    }
+
+    /// The log of all priors at `model`, up to a constant.
+    pub(super) fn log_prior<E: Trainable<Observation = O>>(&self, model: &Hmm<E>) -> f64 {
+        let Settings { initial_prior, transition_prior, emission_prior, plain, .. } = self.settings;
+        let rows = [(initial_prior, model.chain().initial())]
+            .into_iter()
+            .chain(transition_prior.iter().zip(model.chain().transitions()));
+        let chain: f64 =
+            rows.map(|(counts, probabilities)| weighted_log(counts, probabilities)).sum();
+        let own = |emission: &E| if *plain { 0.0 } else { emission.log_prior() };
+        let shared =
+            |emission: &E| if *emission_prior > 0.0 { self.prior(emission).1 } else { 0.0 };
+        chain
+            + model.emissions().iter().map(|emission| own(emission) + shared(emission)).sum::<f64>()
+    }
+
+    /// The weight of each surveyed frame in the prior, and their weighted log-density.
+    fn prior<E: Trainable<Observation = O>>(&self, emission: &E) -> (Vec<f64>, f64) {
+        let block = self.safeguards().data;
+        let mut logs = vec![0.0_f64; block.len()];
+        block.score(emission, &mut logs);
+        let mut weights = vec![self.settings.emission_prior / block.len() as f64; block.len()];
+        O::rows(block).into_iter().for_each(|rows| drop_outliers(rows, &mut weights));
+        let mut total = 0.0;
+        for (weight, log) in weights.iter_mut().zip(logs) {
+            if log.is_finite() { total += *weight * log } else { *weight = 0.0 }
+        }
+        (weights, total)
+    }
+
+    fn update_chain(&self, chain: &Chain, expectation: &Expectation) -> Chain {
+        let (settings, states) = (self.settings, chain.states());
+        let padded = |counts: &[f64], prior: Option<&Vec<f64>>, old: &[f64]| {
+            let pseudocount = |k: usize| prior.and_then(|prior| prior.get(k)).unwrap_or(&0.0);
+            (0..states)
+                .map(|k| if old[k] > 0.0 { counts[k] + pseudocount(k) } else { 0.0 })
+                .collect::<Vec<_>>()
+        };
+        let mut moves = vec![vec![0.0; states]; states];
+        expectation.moves.iter().for_each(|&(to, from, count)| moves[from][to] = count);
+        for (from, row) in moves.iter_mut().enumerate() {
+            *row = padded(row, settings.transition_prior.get(from), chain.transitions_from(from));
+        }
+        let starts = padded(&expectation.starts, Some(&settings.initial_prior), chain.initial());
+
+        if settings.stationary {
+            return if settings.freezes(Part::Transitions) {
+                chain.clone()
+            } else {
+                stationary::improve(chain, &moves, &starts)
+            };
+        }
+        let fitted = |part, counts: &[f64], old: &[f64]| {
+            proportions(counts).filter(|_| !settings.freezes(part)).unwrap_or_else(|| old.to_vec())
+        };
+        let matrix = moves
+            .iter()
+            .zip(chain.transitions())
+            .flat_map(|(counts, old)| fitted(Part::Transitions, counts, old));
+        Chain::from_valid(
+            chain.backend(),
+            &fitted(Part::Initial, &starts, chain.initial()),
+            matrix.collect::<Vec<_>>().into(),
+        )
+    }
 }
 
+/// `Σ count · ln probability`, over the probabilities that are not zero.
+fn weighted_log(counts: &[f64], probabilities: &[f64]) -> f64 {
+    counts
+        .iter()
+        .zip(probabilities)
+        .filter(|(_, probability)| **probability > 0.0)
+        .map(|(count, probability)| count * probability.ln())
+        .sum()
+}
+
+fn drop_outliers(block: Block<'_>, weights: &mut [f64]) {
+    for (column, &Scale { center, spread, .. }) in Scales::of(block).0.iter().enumerate() {
+        let outliers = weights
+            .iter_mut()
+            .zip(block.column::<f64>(column))
+            .filter(|(_, x)| (**x - center).abs() > OUTLYING * spread);
+        outliers.for_each(|(weight, _)| *weight = 0.0);
+    }
+}
+
+/// Updates each emission, and returns how many of its variances were raised to a floor.
 pub(crate) fn update_emissions<E: Trainable>(
     emissions: &mut [E],
     mut statistics: Vec<Statistics>,
     safeguards: &Safeguards<'_, E::Observation>,
-) -> Result<()> {
-    tying::pool(&mut statistics)?;
-    for (state, (emission, statistics)) in emissions.iter_mut().zip(&statistics).enumerate() {
+) -> Result<Vec<usize>> {
+    statistics.iter_mut().for_each(|statistics| safeguards.freeze(statistics));
+    anchor::pool(&mut statistics)?;
+    let update = |(state, (emission, statistics)): (usize, (&mut E, &Statistics))| {
+        safeguards.signals.floors.set(0);
         statistics
             .apply(emission, safeguards)
             .map_err(|cause| Error::Update { state, cause: cause.into() })?;
+        Ok(safeguards.signals.floors.get())
+    };
+    emissions.iter_mut().zip(&statistics).enumerate().map(update).collect()
+}
+
+impl<O: Observation + ?Sized> fmt::Debug for Maximiser<'_, '_, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Maximiser").field("settings", self.settings).finish_non_exhaustive()
     }
-    Ok(())
 }

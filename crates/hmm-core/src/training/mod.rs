@@ -1,20 +1,28 @@
-//! Baum-Welch, in parts that a caller can spread over threads.
+//! EM, in parts that a caller can spread over threads or machines.
 
-mod baum_welch;
+mod anchor;
 mod expectation;
 mod maximisation;
 pub(crate) mod partition;
+mod report;
+mod run;
 mod safeguards;
+mod scales;
+mod settings;
 mod start;
+mod stationary;
 mod statistics;
 mod survey;
-mod tying;
 
-pub use baum_welch::{Fit, Settings, Stop, baum_welch};
 pub use expectation::Expectation;
+pub use maximisation::Maximiser;
 pub(crate) use maximisation::update_emissions;
+pub use report::{Fit, Repair, RepairKind, Start, StartKind, Stop};
+pub use run::Run;
 pub use safeguards::Safeguards;
+pub(crate) use safeguards::Signals;
+pub use settings::{Part, Settings};
 pub(crate) use start::refit;
-pub use start::start;
+pub use start::{canonical_order, split_mixtures, start};
 pub use statistics::Statistics;
 pub use survey::Survey;

@@ -2,14 +2,14 @@
 
 use rand::{Rng, RngExt};
 
-use super::safeguards::Scales;
+use super::scales::{Scale, Scales};
 use crate::emission::{Block, Observation};
 use crate::parameters::draw;
 
 /// Rounds of Lloyd's algorithm. EM does the rest.
 const ROUNDS: usize = 5;
-/// Standardised values are clipped to this, so that a wild outlier does not claim a cluster.
-const CLIP: f64 = 10.0;
+/// Standardised values up to this size are left as they are.
+const LINEAR: f64 = 10.0;
 
 /// A label under `count` for each frame: by k-means for rows of floats, and for other observations,
 /// which have no distance, by random stretches of the block.
@@ -20,8 +20,8 @@ pub(crate) fn labels<O: Observation + ?Sized>(
     rng: &mut dyn Rng,
 ) -> Vec<usize> {
     match O::rows(block) {
-        Some(rows) => k_means(rows, weights, count, rng),
-        None => stretches(block.len(), count, rng),
+        Some(rows) => k_means(rows, weights, count, true, rng),
+        None => stretches(block.len(), 4 * count, count, rng),
     }
 }
 
@@ -36,19 +36,76 @@ pub(crate) fn membership(labels: &[usize], weights: &[f64], label: usize) -> Vec
         .collect()
 }
 
-fn stretches(len: usize, count: usize, rng: &mut dyn Rng) -> Vec<usize> {
-    let (stretch, offset) = (len.div_ceil(4 * count), rng.random_range(0..len));
-    (0..len).map(|position| (position + offset) / stretch % count).collect()
+/// Cuts the block into about `stretches` runs, and deals them out in turn.
+pub(super) fn stretches(
+    len: usize,
+    stretches: usize,
+    count: usize,
+    rng: &mut dyn Rng,
+) -> Vec<usize> {
+    let progress = (0..len).map(|position| position as f64 / len as f64);
+    slices(progress, stretches, Some(rng)).into_iter().map(|stretch| stretch % count).collect()
 }
 
-/// k-means++ and a few rounds of Lloyd's algorithm, on standardised columns.
-fn k_means(block: Block<'_>, weights: &[f64], count: usize, rng: &mut dyn Rng) -> Vec<usize> {
-    let standardise = |(column, &(center, spread)): (usize, &(f64, f64))| {
-        let standard =
-            |&x: &f64| if x.is_nan() { 0.0 } else { ((x - center) / spread).clamp(-CLIP, CLIP) };
+/// The slice of 0 to 1 that each value is in. The slices are equal or, with a generator, uneven.
+pub(super) fn slices(
+    values: impl Iterator<Item = f64>,
+    count: usize,
+    mut rng: Option<&mut dyn Rng>,
+) -> Vec<usize> {
+    let mut ends = Vec::new();
+    for _ in 0..count {
+        ends.push(
+            ends.last().unwrap_or(&0.0)
+                + rng.as_mut().map_or(1.0, |rng| rng.random_range(0.2..1.8)),
+        );
+    }
+    values
+        .map(|value| ends[..count - 1].partition_point(|&end| end <= value * ends[count - 1]))
+        .collect()
+}
+
+/// Ranks the frames by the squared distance from the centre of those around them, and slices that.
+pub(super) fn spreads(block: Block<'_>, count: usize, rng: &mut dyn Rng) -> Vec<usize> {
+    let (columns, reach) = (standardised(block), rng.random_range(0..=12));
+    let squares: Vec<f64> = (0..block.len())
+        .map(|t| columns.iter().map(|column| column[t] * column[t]).sum())
+        .collect();
+    let around = |t: usize| {
+        let window = &squares[t.saturating_sub(reach)..squares.len().min(t + reach + 1)];
+        // Rounded, so that a change of units cannot reorder frames that tie.
+        (window.iter().sum::<f64>() / window.len() as f64) as f32
+    };
+    let spreads: Vec<_> = (0..block.len()).map(around).collect();
+    let mut sorted = spreads.clone();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let rank =
+        |spread: &f32| sorted.partition_point(|other| other < spread) as f64 / sorted.len() as f64;
+    slices(spreads.iter().map(rank), count, Some(rng))
+}
+
+fn standardised(block: Block<'_>) -> Vec<Vec<f64>> {
+    let standardise = |(column, &Scale { center, spread, .. }): (usize, &Scale)| {
+        let standard = |&x: &f64| if x.is_nan() { 0.0 } else { tamed((x - center) / spread) };
         block.column(column).iter().map(standard).collect()
     };
-    let columns: Vec<Vec<f64>> = Scales::of(block).0.iter().enumerate().map(standardise).collect();
+    Scales::of(block).0.iter().enumerate().map(standardise).collect()
+}
+
+/// Logarithmic far out, so that a wild outlier does not outweigh everything, but keeps its place.
+fn tamed(z: f64) -> f64 {
+    if z.abs() <= LINEAR { z } else { (LINEAR + (z.abs().min(f64::MAX) / LINEAR).ln()).copysign(z) }
+}
+
+/// k-means++ on standardised columns and, if `refine`, a few rounds of Lloyd's algorithm.
+pub(super) fn k_means(
+    block: Block<'_>,
+    weights: &[f64],
+    count: usize,
+    refine: bool,
+    rng: &mut dyn Rng,
+) -> Vec<usize> {
+    let columns = standardised(block);
     let (mut labels, mut nearest) = (vec![0; block.len()], vec![f64::MAX; block.len()]);
     let claim = |label: usize, center: &[f64], labels: &mut [usize], nearest: &mut [f64]| {
         let mut distances = vec![0.0; labels.len()];
@@ -71,7 +128,7 @@ fn k_means(block: Block<'_>, weights: &[f64], count: usize, rng: &mut dyn Rng) -
         claim(label, &centers[label], &mut labels, &mut nearest);
         odds = weights.iter().zip(&nearest).map(|(weight, distance)| weight * distance).collect();
     }
-    for _ in 0..ROUNDS {
+    for _ in 0..if refine { ROUNDS } else { 0 } {
         let totals_of = |value: &dyn Fn(usize) -> f64| {
             let mut totals = vec![0.0; count];
             labels

@@ -1,97 +1,111 @@
 //! What keeps an M-step away from degenerate parameters.
 
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::fmt;
 
+use super::scales::{Scale, Scales};
+use super::{Part, Settings};
 use crate::emission::{Block, Observation, Statistics};
 
 /// A standard deviation under this many units in the last place of the values is rounding noise.
 const LEAST_ULPS: f64 = 64.0;
-/// The median absolute deviation of a standard normal.
-const NORMAL_MAD: f64 = 0.6744897501960817;
 
 /// What [`Trainable::update`](crate::emission::Trainable::update) may know about the data as a
 /// whole, so that its limits do not depend on the data's units.
 pub struct Safeguards<'a, O: Observation + ?Sized + 'a = [f64]> {
     /// A sample of the training frames, the same throughout a fit.
     pub(crate) data: Block<'a, O>,
-    pub(crate) variance_floor: f64,
+    pub(crate) settings: &'a Settings,
+    pub(crate) signals: &'a Signals,
+    /// See [`Settings::provisional`]. A start always is.
+    pub(crate) provisional: bool,
+    /// Whether a mixture that is seeded should make its components differ.
+    pub(crate) split: bool,
+}
+
+/// What emissions tell the trainer in passing.
+#[derive(Debug, Default)]
+pub(crate) struct Signals {
+    /// The variances that were raised to a floor.
+    pub floors: Cell<usize>,
+    /// Whether a mixture was left with equal components.
+    pub unsplit: Cell<bool>,
+    /// By the group and its width.
+    group_floors: RefCell<HashMap<(String, usize), Vec<f64>>>,
 }
 
 impl<'a, O: Observation + ?Sized> Safeguards<'a, O> {
+    pub(crate) fn new(data: Block<'a, O>, settings: &'a Settings, signals: &'a Signals) -> Self {
+        Self { data, settings, signals, provisional: settings.provisional, split: true }
+    }
+
     /// A sample of the training frames. It is the same throughout a fit.
     pub fn data(&self) -> Block<'a, O> {
         self.data
     }
 
-    /// The most that a shape or a concentration may be. Its reciprocal is a relative variance.
-    pub(crate) fn most_concentration(&self) -> f64 {
-        self.variance_floor.recip().clamp(1.0, 1e12)
+    /// The safeguards for a part that sees those frames as `data`.
+    pub fn for_part<'b, P: Observation + ?Sized>(&self, data: Block<'b, P>) -> Safeguards<'b, P>
+    where
+        'a: 'b,
+    {
+        let Self { settings, signals, provisional, split, .. } = *self;
+        Safeguards { data, settings, signals, provisional, split }
     }
 
-    /// The safeguards for a part that sees those frames as `data`.
-    pub fn for_part<'b, P: Observation + ?Sized>(&self, data: Block<'b, P>) -> Safeguards<'b, P> {
-        Safeguards { data, variance_floor: self.variance_floor }
+    /// The larger of a spread and its floor. If that is the floor, the fit reports a repair, and
+    /// prefers starts that need none.
+    pub fn at_least(&self, value: f64, floor: f64) -> f64 {
+        self.signals.floors.update(|floors| floors + usize::from(value < floor));
+        if value < floor { floor } else { value }
+    }
+
+    /// The most that a shape or a concentration may be. Its reciprocal is a relative variance.
+    pub(crate) fn most_concentration(&self) -> f64 {
+        self.settings.variance_floor.recip().min(1e12)
+    }
+
+    /// Whether any parameter of the Gaussians is frozen, so that a start must not move them freely.
+    pub(crate) fn holds_gaussians(&self) -> bool {
+        self.settings.freezes(Part::Means) || self.settings.freezes(Part::Covariances)
+    }
+
+    pub(super) fn freeze(&self, statistics: &mut Statistics) {
+        statistics
+            .freeze(self.settings.freezes(Part::Means), self.settings.freezes(Part::Covariances));
     }
 }
 
 impl Safeguards<'_> {
     /// The least variance to give each column: a small fraction of its variance over all the data,
-    /// estimated so that outliers do not inflate it.
+    /// estimated so that neither outliers nor the gaps between clusters inflate it.
     pub fn variance_floors(&self) -> Vec<f64> {
-        let floor = |&(center, spread): &(f64, f64)| {
-            let noise = LEAST_ULPS * f64::EPSILON * center;
-            (self.variance_floor * spread * spread)
-                .max(noise * noise)
-                .max(f64::MIN_POSITIVE / f64::EPSILON)
+        let floor = |scale: &Scale| {
+            let noise = LEAST_ULPS * f64::EPSILON * scale.center;
+            let floor = self.settings.variance_floor * scale.local_spread.powi(2);
+            floor.max(noise * noise).max(f64::MIN_POSITIVE / f64::EPSILON)
         };
         Scales::of(self.data).0.iter().map(floor).collect()
     }
 
-    /// The floors for a covariance from `statistics`. One that a frozen emission holds has none.
+    /// The floors for a covariance from `statistics`. One that is frozen has none. A tied group
+    /// takes those of its first member, since its members may see different columns.
     pub(crate) fn floors_for(&self, statistics: &Statistics) -> Vec<f64> {
-        if statistics.tie.as_ref().is_some_and(|tie| tie.held) {
-            vec![0.0; self.data.width()]
-        } else {
-            self.variance_floors()
+        match statistics.anchor.as_ref().map(|anchor| (anchor.held, &anchor.group)) {
+            Some((true, _)) => vec![0.0; self.data.width()],
+            Some((_, Some(group))) => {
+                let (mut floors, key) =
+                    (self.signals.group_floors.borrow_mut(), (group.clone(), self.data.width()));
+                floors.entry(key).or_insert_with(|| self.variance_floors()).clone()
+            }
+            _ => self.variance_floors(),
         }
     }
 }
 
-/// The median of each column, and a robust standard deviation that is never zero.
-pub(super) struct Scales(pub Vec<(f64, f64)>);
-
-impl Scales {
-    pub fn of(block: Block<'_>) -> std::rc::Rc<Self> {
-        let scale = |column: usize| {
-            let values =
-                block.column::<f64>(column).iter().copied().filter(|value| !value.is_nan());
-            let center = median(values.clone()).unwrap_or(0.0);
-            // Leaving out the ties keeps the scale of a column that is mostly one value.
-            let deviation = median(
-                values.map(|value| (value - center).abs()).filter(|&deviation| deviation > 0.0),
-            );
-            (
-                center,
-                deviation.map_or(if center == 0.0 { 1.0 } else { center.abs() }, |deviation| {
-                    deviation / NORMAL_MAD
-                }),
-            )
-        };
-        block.shared(|| Self((0..block.width()).map(scale).collect()))
-    }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
-}
-
 impl<O: Observation + ?Sized> fmt::Debug for Safeguards<'_, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Safeguards")
-            .field("data", &self.data)
-            .field("variance_floor", &self.variance_floor)
-            .finish()
+        f.debug_struct("Safeguards").field("data", &self.data).finish_non_exhaustive()
     }
 }

@@ -7,7 +7,7 @@
 //!
 //! Each part is centred on its own mean, so nothing cancels however far the data is from zero.
 
-use super::tying::Tie;
+use super::anchor::Anchor;
 use crate::Result;
 use crate::emission::{Block, Safeguards, Trainable};
 
@@ -22,14 +22,19 @@ use crate::emission::{Block, Safeguards, Trainable};
 /// first.merge(&second);
 /// assert_eq!((first.weight(), first.mean()[0], first.covariance()[0]), (2.0, 1e9 + 3.0, 4.0));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Statistics {
     pub(super) weight: f64,
     mean: Vec<f64>,
     /// Empty, the diagonal, or the whole matrix.
     pub(super) covariance: Vec<f64>,
+    /// For independent columns that may have gaps, the weight of each. Otherwise empty.
+    pub(super) present: Vec<f64>,
     counts: Vec<f64>,
-    pub(super) tie: Option<Box<Tie>>,
+    parameters: Option<usize>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) anchor: Option<Box<Anchor>>,
     pub(super) parts: Vec<Statistics>,
 }
 
@@ -49,6 +54,11 @@ impl Statistics {
         Self::empty(width, width * width)
     }
 
+    /// As [`variances`](Self::variances), where each column counts only the values that it has.
+    pub(crate) fn columns(width: usize) -> Self {
+        Self { present: vec![0.0; width], ..Self::variances(width) }
+    }
+
     /// For the total weight in each of `bins` bins, such as the symbols of an alphabet.
     pub fn histogram(bins: usize) -> Self {
         Self { counts: vec![0.0; bins], ..Self::means(0) }
@@ -59,8 +69,10 @@ impl Statistics {
             weight: 0.0,
             mean: vec![0.0; width],
             covariance: vec![0.0; entries],
+            present: Vec::new(),
             counts: Vec::new(),
-            tie: None,
+            parameters: None,
+            anchor: None,
             parts: Vec::new(),
         }
     }
@@ -68,6 +80,12 @@ impl Statistics {
     /// Adds further statistics, with weights of their own, that are merged along with these.
     pub fn with_parts(self, parts: impl IntoIterator<Item = Self>) -> Self {
         Self { parts: parts.into_iter().collect(), ..self }
+    }
+
+    /// Says how many free parameters the emission has, for AIC and BIC. Without this it has one for
+    /// each mean, variance and covariance, and for each bin but one; and those of its parts.
+    pub fn with_parameters(self, count: usize) -> Self {
+        Self { parameters: Some(count), ..self }
     }
 
     /// The sum of the weights.
@@ -111,7 +129,7 @@ impl Statistics {
     /// If they are not as many as these statistics were made for.
     #[inline]
     pub fn add(&mut self, features: &[f64], weight: f64) {
-        self.combine(weight, features, &[]);
+        self.combine(weight, features, &[], &[]);
     }
 
     /// Adds each frame of a block, with its columns as the features. This is far faster than
@@ -124,7 +142,22 @@ impl Statistics {
         let (mean, scatter) = moments.split_at_mut(self.mean.len());
         let weight = block.kernels().moments(block.columns(), weights, mean, scatter);
         scatter.iter_mut().for_each(|entry| *entry /= weight);
-        self.combine(weight, mean, scatter);
+        self.combine(weight, mean, scatter, &[]);
+    }
+
+    /// As [`add_block`](Self::add_block) for [`columns`](Self::columns), leaving out the gaps.
+    pub(crate) fn add_columns(&mut self, block: Block<'_>, weights: &[f64]) {
+        if !block.has_gaps() {
+            return self.add_block(block, weights);
+        }
+        for k in 0..block.width() {
+            let mut column = Self::variances(1);
+            block
+                .select(k..k + 1)
+                .with_present(weights, |present, weights| column.add_block(present, weights));
+            self.combine_column(k, column.weight, column.mean[0], column.covariance[0]);
+        }
+        self.weight += block.total(weights);
     }
 
     /// Adds scatter that the features do not show, such as the variance of a missing value.
@@ -142,11 +175,8 @@ impl Statistics {
     /// # Panics
     /// If it has another shape.
     pub fn merge(&mut self, other: &Self) {
-        let shape = |statistics: &Self| {
-            [statistics.covariance.len(), statistics.counts.len(), statistics.parts.len()]
-        };
-        assert_eq!(shape(self), shape(other), "statistics of another shape");
-        self.combine(other.weight, &other.mean, &other.covariance);
+        assert!(self.fits(other), "statistics of another shape");
+        self.combine(other.weight, &other.mean, &other.covariance, &other.present);
         self.counts.iter_mut().zip(&other.counts).for_each(|(count, other)| *count += other);
         self.parts.iter_mut().zip(&other.parts).for_each(|(part, other)| part.merge(other));
     }
@@ -154,16 +184,78 @@ impl Statistics {
     /// Multiplies the weight of everything seen so far by `factor`.
     pub fn scale(&mut self, factor: f64) {
         self.weight *= factor;
-        self.counts.iter_mut().for_each(|count| *count *= factor);
+        self.counts.iter_mut().chain(&mut self.present).for_each(|count| *count *= factor);
         self.parts.iter_mut().for_each(|part| part.scale(factor));
     }
 
-    /// An empty `covariance` stands for zeros.
+    /// Whether both have one shape, and that is a shape that a constructor gives.
+    pub(super) fn fits(&self, other: &Self) -> bool {
+        let shape = |one: &Self| {
+            [
+                one.mean.len(),
+                one.covariance.len(),
+                one.present.len(),
+                one.counts.len(),
+                one.parts.len(),
+            ]
+        };
+        let width = self.mean.len();
+        shape(self) == shape(other)
+            && [0, width].contains(&self.present.len())
+            && self.covariance.len() >= self.present.len()
+            && [0, width, width * width].contains(&self.covariance.len())
+            && self.parts.iter().zip(&other.parts).all(|(ours, theirs)| ours.fits(theirs))
+    }
+
+    /// The free parameters, but for those of Gaussians, which may be tied or frozen.
+    pub(super) fn parameters(&self) -> usize {
+        let width = self.mean.len();
+        let spread = if self.covariance.len() > width {
+            width * (width + 1) / 2
+        } else {
+            self.covariance.len()
+        };
+        let parts = || self.parts.iter().map(Self::parameters).sum::<usize>();
+        self.parameters
+            .unwrap_or_else(|| width + spread + self.counts.len().saturating_sub(1) + parts())
+    }
+
+    /// Takes the second moments about `mean` in place of the data's own.
+    pub(super) fn recenter(&mut self, mean: &[f64]) {
+        let width = mean.len();
+        let pairs = self.covariance.len() / width;
+        for (index, entry) in self.covariance.iter_mut().enumerate() {
+            let (row, column) =
+                if pairs == 1 { (index, index) } else { (index / width, index % width) };
+            *entry += (self.mean[row] - mean[row]) * (self.mean[column] - mean[column]);
+        }
+        self.mean.copy_from_slice(mean);
+    }
+
+    /// An empty `covariance` stands for zeros, and an empty `present` for `weight` in each column.
     #[inline]
-    fn combine(&mut self, weight: f64, mean: &[f64], covariance: &[f64]) {
+    pub(super) fn combine(
+        &mut self,
+        weight: f64,
+        mean: &[f64],
+        covariance: &[f64],
+        present: &[f64],
+    ) {
         let width = self.mean.len();
         assert_eq!(mean.len(), width, "the number of features");
         if weight == 0.0 {
+            return;
+        }
+        if !self.present.is_empty() {
+            for (k, &mean) in mean.iter().enumerate() {
+                self.combine_column(
+                    k,
+                    *present.get(k).unwrap_or(&weight),
+                    mean,
+                    *covariance.get(k).unwrap_or(&0.0),
+                );
+            }
+            self.weight += weight;
             return;
         }
         let total = self.weight + weight;
@@ -180,15 +272,21 @@ impl Statistics {
                     old * *entry + new * theirs + (shares * delta(row)) * (shares * delta(column));
             }
         }
-        for (ours, &theirs) in self.mean.iter_mut().zip(mean) {
-            // From the heavier side, so that a slight outlier cannot round the other away.
-            *ours = if new > old {
-                theirs + old * (*ours - theirs)
-            } else {
-                *ours + new * (theirs - *ours)
-            };
-        }
+        self.mean
+            .iter_mut()
+            .zip(mean)
+            .for_each(|(ours, &theirs)| *ours = between(*ours, theirs, old, new));
         self.weight = total;
+    }
+
+    fn combine_column(&mut self, k: usize, weight: f64, mean: f64, variance: f64) {
+        if weight > 0.0 {
+            let total = self.present[k] + weight;
+            let (old, new, delta) = (self.present[k] / total, weight / total, mean - self.mean[k]);
+            self.covariance[k] =
+                old * self.covariance[k] + new * variance + (old * delta) * (new * delta);
+            (self.mean[k], self.present[k]) = (between(self.mean[k], mean, old, new), total);
+        }
     }
 
     /// Calls [`Trainable::update`], unless nothing was seen. This is how a combinator updates a part.
@@ -207,7 +305,7 @@ impl Statistics {
     pub(crate) fn is_informative(&self) -> bool {
         self.weight > 0.0
             || self.counts.iter().any(|&count| count > 0.0)
-            || self.tie.as_ref().is_some_and(|tie| tie.pooled)
+            || self.anchor.as_ref().is_some_and(|anchor| anchor.pooled.is_some())
             || self.parts.iter().any(Self::is_informative)
     }
 
@@ -217,12 +315,27 @@ impl Statistics {
             let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
             values.iter().map(|&value| (value, size)).collect::<Vec<_>>()
         };
-        let own = [&[self.weight][..], &self.mean, &self.covariance, &self.counts].map(group);
+        let own = [&[self.weight][..], &self.mean, &self.covariance, &self.present, &self.counts]
+            .map(group);
         own.into_iter().chain(self.parts.iter().map(Self::numbers)).flatten().collect()
     }
 
-    /// The mean, or `current` for a tied emission that has only its group's covariance to take.
-    pub(crate) fn mean_or<'a>(&'a self, current: &'a [f64]) -> &'a [f64] {
-        if self.weight > 0.0 { &self.mean } else { current }
+    /// The mean, or `current` for a column that has no weight.
+    pub(crate) fn mean_or(&self, current: &[f64]) -> Vec<f64> {
+        let has_weight = |k: usize| *self.present.get(k).unwrap_or(&self.weight) > 0.0;
+        (0..current.len()).map(|k| if has_weight(k) { self.mean[k] } else { current[k] }).collect()
+    }
+}
+
+/// `old · ours + new · theirs`, from the heavier side, so that a slight outlier cannot round the other away.
+#[inline]
+fn between(ours: f64, theirs: f64, old: f64, new: f64) -> f64 {
+    if new > old { theirs + old * (ours - theirs) } else { ours + new * (theirs - ours) }
+}
+
+/// By what has been seen.
+impl PartialEq for Statistics {
+    fn eq(&self, other: &Self) -> bool {
+        self.fits(other) && self.numbers() == other.numbers()
     }
 }

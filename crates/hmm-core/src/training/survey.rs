@@ -1,81 +1,110 @@
-//! A sample of a corpus, from which starts and floors are taken.
+//! A sample of a corpus, from which starts, floors and priors are taken.
 
 use std::fmt;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::emission::{Block, Observation};
-use crate::inference::Tile;
-use crate::{Backend, Error, Float, Result};
+use crate::emission::Observation;
+use crate::inference::{Piece, gather};
+use crate::{Backend, Error, Float, Hmm, Result};
 
 /// Enough frames to place a few dozen states. A larger model takes `FRAMES_PER_STATE` for each.
 const FRAMES: usize = 4096;
 const FRAMES_PER_STATE: usize = 64;
 
 /// Frames from all over a corpus, in order: all of them, if they are few.
-pub struct Survey<'a, O: Observation + ?Sized + 'a> {
-    store: O::Store<'a>,
-    backend: Backend,
-    /// How far through its sequence each frame is, from 0 to 1.
-    pub(super) progress: Vec<f64>,
+pub struct Survey<'a, O: Observation + ?Sized + 'a, F: Float> {
+    pieces: Vec<Piece<'a, O, F>>,
+    /// The piece and the frame of each.
+    picks: Vec<(usize, usize)>,
+    pub(super) backend: Backend,
     /// The number of frames in the whole corpus.
     pub(super) frames: usize,
 }
 
-impl<'a, O: Observation + ?Sized> Survey<'a, O> {
-    /// Surveys `tiles` for a model of `states` states.
+impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
+    /// Surveys `corpus` for `model`. Known states and rarely observed columns get frames of their own.
     ///
     /// # Errors
-    /// If there are no frames, or a sampled one is infinite.
-    pub fn new<F: Float>(
-        tiles: &[Tile<'a, O, F>],
-        states: usize,
-        backend: Backend,
-    ) -> Result<Self> {
-        let frames: usize = tiles.iter().flat_map(Tile::lengths).sum();
-        if frames == 0 {
-            return Err(Error::Empty("frames to train on"));
-        }
-        // One frame from each of equal stretches. Even steps could fall in with a period of the data.
-        let count = frames.min(FRAMES.max(FRAMES_PER_STATE * states));
-        let mut rng = StdRng::seed_from_u64(0);
-        let boundary = |stretch: usize| (stretch as u128 * frames as u128 / count as u128) as usize;
-        let mut wanted = (0..count)
-            .map(|stretch| rng.random_range(boundary(stretch)..boundary(stretch + 1)))
-            .peekable();
+    /// If there are no frames.
+    pub fn new<E>(corpus: &[Piece<'a, O, F>], model: &Hmm<E>) -> Result<Self> {
+        let pieces: Vec<_> = corpus.iter().filter(|piece| !piece.is_empty()).copied().collect();
+        let (frames, width) = (
+            pieces.iter().map(Piece::len).sum(),
+            pieces.first().ok_or(Error::Empty("frames to train on"))?.width,
+        );
+        let mut picks = spread_over(&pieces, frames, FRAMES.max(FRAMES_PER_STATE * model.states()));
 
-        let (mut picks, mut progress, mut start) = (Vec::new(), Vec::new(), 0);
-        for tile in tiles {
-            for (lane, &length) in tile.lengths().iter().enumerate() {
-                while let Some(frame) = wanted.next_if(|&frame| frame < start + length) {
-                    picks.push((tile, lane, frame - start));
-                    progress.push(((frame - start) as f64 + 0.5) / length as f64);
-                }
-                start += length;
+        let mut labelled = vec![0; model.states()];
+        for (index, piece) in pieces.iter().enumerate() {
+            for (frame, state) in
+                piece.known.iter().enumerate().filter_map(|(frame, state)| Some((frame, (*state)?)))
+            {
+                labelled[state] += 1;
+                picks.extend((labelled[state] <= FRAMES_PER_STATE).then_some((index, frame)));
             }
         }
-
-        let mut store = O::Store::default();
-        let frame = |position: usize| picks[position].0.frame(picks[position].1, picks[position].2);
-        O::gather(&mut store, backend, (count, tiles[0].width), true, frame).map_err(
-            |(position, column, value)| {
-                let (tile, lane, frame) = picks[position];
-                Error::InfiniteObservation { at: tile.place(lane, frame), column, value }
-            },
-        )?;
-        Ok(Self { store, backend, progress, frames })
+        for column in 0..width.unwrap_or(0) {
+            let has_value =
+                |&(piece, frame): &(usize, usize)| O::has_value(pieces[piece].slice, frame, column);
+            if picks.len() < frames
+                && picks.iter().copied().filter(has_value).nth(FRAMES_PER_STATE).is_none()
+            {
+                let all = pieces
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(index, piece)| (0..piece.len()).map(move |frame| (index, frame)));
+                let observed: Vec<_> = all.filter(has_value).collect();
+                picks.extend(observed.iter().step_by(observed.len() / (4 * FRAMES_PER_STATE) + 1));
+            }
+        }
+        picks.sort_unstable();
+        picks.dedup();
+        Ok(Self { pieces, picks, backend: model.backend(), frames })
     }
 
-    pub(super) fn block(&self) -> Block<'_, O> {
-        O::block(&self.store, self.backend)
+    pub(super) fn frames(&self) -> impl ExactSizeIterator<Item = (&Piece<'a, O, F>, usize)> {
+        self.picks.iter().map(|&(piece, frame)| (&self.pieces[piece], frame))
+    }
+
+    /// Whether the state of any frame is known.
+    pub fn has_known_states(&self) -> bool {
+        self.frames().any(|(piece, frame)| piece.known_state(frame).is_some())
+    }
+
+    pub(super) fn gather(&self) -> Result<O::Store<'a>> {
+        let mut store = O::Store::default();
+        gather(&mut store, self.backend, self.picks.len(), true, |position| {
+            (&self.pieces[self.picks[position].0], self.picks[position].1)
+        })?;
+        Ok(store)
     }
 }
 
-impl<O: Observation + ?Sized> fmt::Debug for Survey<'_, O> {
+/// One frame from each of up to `count` equal stretches. Even steps could fall in with a period of the data.
+fn spread_over<O: Observation + ?Sized, F: Float>(
+    pieces: &[Piece<'_, O, F>],
+    frames: usize,
+    count: usize,
+) -> Vec<(usize, usize)> {
+    let (count, mut rng, mut piece, mut start) =
+        (count.min(frames), StdRng::seed_from_u64(0), 0, 0);
+    let boundary = |stretch: usize| (stretch as u128 * frames as u128 / count as u128) as usize;
+    let pick = |stretch: usize| {
+        let frame = rng.random_range(boundary(stretch)..boundary(stretch + 1));
+        while frame >= start + pieces[piece].len() {
+            (start, piece) = (start + pieces[piece].len(), piece + 1);
+        }
+        (piece, frame - start)
+    };
+    (0..count).map(pick).collect()
+}
+
+impl<O: Observation + ?Sized, F: Float> fmt::Debug for Survey<'_, O, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Survey")
-            .field("sampled", &self.progress.len())
+            .field("sampled", &self.picks.len())
             .field("frames", &self.frames)
             .finish()
     }

@@ -18,7 +18,7 @@ use crate::extended::Row;
 use crate::float::Sealed;
 use crate::math::two_to;
 use crate::simd::{Isa, Vector, strips, unroll};
-use crate::{Buffer, Float};
+use crate::{Buffer, Float, MAX_LANES};
 
 /// A backward pass between two blocks.
 #[derive(Debug)]
@@ -26,9 +26,10 @@ pub struct Backward<'a, F> {
     transitions: &'a Transitions,
     plan: &'a SumPlan<F>,
     lengths: &'a [usize],
+    weights: [F; MAX_LANES],
     /// The number of steps still to undo.
     step: usize,
-    /// `γ` of the step after. It is zero past the end of a sequence.
+    /// `γ` of the step after, times the weight. It is zero past the end of a sequence.
     next: Buffer<F>,
     /// The factors `α(i)` and `γ_next(j) / predicted(j)` of each step of a block.
     aligned: Buffer<F>,
@@ -40,9 +41,19 @@ pub struct Backward<'a, F> {
 }
 
 impl<'a, F: Float> Backward<'a, F> {
-    /// Starts at the end of the sequences of a [`Forward`](super::Forward) pass. With `count`, it
-    /// also sums the expected transitions.
-    pub fn new(transitions: &'a Transitions, lengths: &'a [usize], count: bool) -> Self {
+    /// Starts at the end of the sequences of a [`Forward`](super::Forward) pass. Given a weight of
+    /// at most one for each, it also sums their expected transitions.
+    pub fn new(
+        transitions: &'a Transitions,
+        lengths: &'a [usize],
+        weights: Option<&[f64]>,
+    ) -> Self {
+        let count = weights.is_some();
+        let weight = |lane: usize| {
+            weights
+                .and_then(|weights| weights.get(lane.min(lengths.len() - 1)))
+                .map_or(F::one(), |&weight| F::from_f64(weight))
+        };
         let plan: &SumPlan<F> = transitions.sum_plan(Layout::of(lengths.len()));
         let padded_states = plan.row_len / plan.layout.sequences_per_line::<F>();
         let pairs =
@@ -51,6 +62,7 @@ impl<'a, F: Float> Backward<'a, F> {
             transitions,
             plan,
             lengths,
+            weights: std::array::from_fn(weight),
             step: lengths[0],
             next: Buffer::zeros(plan.row_len),
             aligned: Buffer::default(),
@@ -154,7 +166,7 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                     .put(gamma, line);
             }
         }
-        normalise::<V, L>(isa, gamma, next);
+        normalise::<V, L>(isa, gamma, V::load(isa, &pass.weights), next);
     }
 
     if !pass.pair_sums.is_empty() {
@@ -196,7 +208,8 @@ fn share_out<V: Vector, L: Arrangement>(
 fn normalise<V: Vector, L: Arrangement>(
     isa: V::Isa,
     gamma: &mut [V::Float],
-    copy: &mut [V::Float],
+    weights: V,
+    weighted: &mut [V::Float],
 ) {
     let (zero, least) = (V::zero(isa), V::constant(isa, two_to(-V::Float::FLUSH)));
     let lines = gamma.len() / V::LEN;
@@ -209,7 +222,7 @@ fn normalise<V: Vector, L: Arrangement>(
         let value = V::get(isa, gamma, line);
         let value = (V::select(least.le(value), value, zero) * scale).min(V::constant(isa, 1.0));
         value.put(gamma, line);
-        value.put(copy, line);
+        (value * weights).put(weighted, line);
     }
 }
 

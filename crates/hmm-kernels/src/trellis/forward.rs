@@ -49,17 +49,15 @@ impl<'a, F: Float> Forward<'a, F> {
     }
 
     /// For the next step of one sequence: `ln P(state, frames so far)` for each state, less an
-    /// offset, and that offset.
-    pub fn frontier(&self, lane: usize) -> (Vec<f64>, f64) {
+    /// offset, and that offset. The sequence's score then leaves the offset out.
+    pub fn take_frontier(&mut self, lane: usize) -> (Vec<f64>, f64) {
+        let offset = std::mem::take(&mut self.progress.offsets[lane]) * LN_2;
         let lanes = self.plan.layout.sequences_per_line::<F>();
         let log = |index: usize| {
             self.predicted.mantissas[index].into().ln() + self.predicted.exponents[index] * LN_2
         };
         let states = 0..self.transitions.states();
-        (
-            states.map(|state| log(state * lanes + lane)).collect(),
-            self.progress.offsets[lane] * LN_2,
-        )
+        (states.map(|state| log(state * lanes + lane)).collect(), offset)
     }
 
     /// The bytes that a [`History`] needs for each step.
@@ -86,7 +84,8 @@ pub struct History<F> {
     pub(super) alpha: ExtendedBuffer<F>,
     /// The dense product of each row.
     pub(super) sums: Buffer<F>,
-    offsets: Buffer<f64>,
+    /// What re-centring took out of each row.
+    tops: Buffer<f64>,
     densities: ExtendedBuffer<F>,
     aligned: Buffer<F>,
 }
@@ -101,7 +100,7 @@ impl<F: Float> History<F> {
     fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize, batch: usize) {
         self.alpha.reuse(self.capacity.max(1) * plan.row_len);
         self.densities.reuse(batch * plan.row_len);
-        self.offsets.reuse(self.capacity * lanes);
+        self.tops.reuse(self.capacity * lanes);
         if plan.dense.is_some() {
             self.sums.reuse(self.capacity * plan.row_len);
             self.aligned.reuse(plan.row_len);
@@ -203,21 +202,21 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
         }
         progress.step += 1;
         if history.capacity > 0 {
-            history.offsets[history.steps * lanes..][..lanes]
-                .copy_from_slice(&progress.offsets[..lanes]);
+            history.tops[history.steps * lanes..][..lanes]
+                .copy_from_slice(&top.to_array()[..lanes]);
             history.steps += 1;
         }
     }
 }
 
-/// Normalises each kept row. `running` gets one log-likelihood for each step and lane.
+/// Normalises each kept row.
 #[inline(always)]
 pub(crate) fn filtered<V: Vector, L: Arrangement>(
     isa: V::Isa,
     pass: &Forward<'_, V::Float>,
     history: &History<V::Float>,
     out: &mut Probabilities<V::Float>,
-    running: &mut Vec<f64>,
+    scales: &mut Vec<[f64; 2]>,
 ) {
     let (row_len, lanes) = (pass.plan.row_len, L::State::len::<V>());
     let rows = out.reuse(L::LAYOUT, pass.transitions.states(), history.steps);
@@ -227,8 +226,10 @@ pub(crate) fn filtered<V: Vector, L: Arrangement>(
         for line in 0..row_len / V::LEN {
             (plain::<V>(isa, alpha, line) / total).put(out, line);
         }
-        let offsets = &history.offsets[step * lanes..][..lanes];
-        running.extend_from_slice(&log_likelihoods(isa, total, offsets)[..lanes]);
+        let tops = &history.tops[step * lanes..][..lanes];
+        scales.extend(
+            tops.iter().zip(ln(isa, total).to_array()).map(|(top, log)| [top * LN_2, log.into()]),
+        );
     }
 }
 

@@ -43,12 +43,12 @@ impl<'a> Viterbi<'a> {
     }
 
     /// For the next step of one sequence: the score of the best path into each state, less an
-    /// offset, and that offset.
-    pub fn frontier(&self, lane: usize) -> (Vec<f64>, f64) {
+    /// offset, and that offset. The sequence's score then leaves the offset out.
+    pub fn take_frontier(&mut self, lane: usize) -> (Vec<f64>, f64) {
         let lanes = self.plan.layout.sequences_per_line::<f64>();
         let scores =
             self.predicted.iter().skip(lane).step_by(lanes).take(self.transitions.states());
-        (scores.copied().collect(), self.progress.offsets[lane])
+        (scores.copied().collect(), std::mem::take(&mut self.progress.offsets[lane]))
     }
 
     /// The bytes that [`Scores`] need for each step.

@@ -61,7 +61,7 @@ impl<T: Sync, E: Emission<Observation = [f64]>, const N: usize> Fields<T, E, N> 
     /// cannot be sampled.
     pub fn boxed(self) -> Boxed<T>
     where
-        E: Trainable + 'static,
+        E: Trainable + fmt::Debug + 'static,
     {
         Boxed::trainable(self)
     }

@@ -1,6 +1,6 @@
 //! `ln p(x) = ln Σₖ weightₖ pₖ(x)`. In EM, each component takes its share of a frame's weight.
 
-use hmm_kernels::{Buffer, Columns};
+use hmm_kernels::Columns;
 use rand::Rng;
 
 use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
@@ -69,17 +69,6 @@ impl<E: Emission> Mixture<E> {
         self.log_weights = weights.iter().map(|weight| weight.ln()).collect();
         self.weights = weights;
     }
-
-    /// Fills `out` with the log-densities, and returns each component's share as a column.
-    fn shares<F: Float>(&self, block: Block<'_, E::Observation>, out: &mut [F]) -> Buffer<F> {
-        let stride = Columns::<F>::stride(block.len());
-        let mut table = Buffer::zeros(self.components.len() * stride);
-        for (component, column) in self.components.iter().zip(table.chunks_exact_mut(stride)) {
-            component.log_densities(block, &mut column[..block.len()]);
-        }
-        block.kernels().log_sum_exp(&mut table, &self.log_weights, out);
-        table
-    }
 }
 
 impl<E: Emission> Emission for Mixture<E> {
@@ -101,7 +90,7 @@ impl<E: Emission> Emission for Mixture<E> {
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_, E::Observation>, out: &mut [F]) {
-        self.shares(block, out);
+        block.mix(&self.components, &self.log_weights, out);
     }
 
     fn malformed(&self, x: &E::Observation) -> Option<String> {
@@ -128,7 +117,8 @@ impl<E: Trainable> Trainable for Mixture<E> {
         weights: &[f64],
         statistics: &mut Statistics,
     ) {
-        let mut shares = self.shares(block, &mut vec![0.0; block.len()]);
+        let mut shares =
+            block.mix(&self.components, &self.log_weights, &mut vec![0.0; block.len()]);
         let columns = shares.chunks_exact_mut(Columns::<f64>::stride(block.len()));
         for (index, (component, shares)) in self.components.iter().zip(columns).enumerate() {
             let shares = &mut shares[..block.len()];
@@ -159,6 +149,13 @@ impl<E: Trainable> Trainable for Mixture<E> {
         safeguards: &Safeguards<'_, E::Observation>,
         rng: &mut dyn Rng,
     ) -> Result<()> {
+        if !safeguards.split {
+            safeguards.signals.unsplit.set(true);
+            return self
+                .components
+                .iter_mut()
+                .try_for_each(|component| refit(component, block, weights, safeguards, rng));
+        }
         let labels = partition::labels(block, weights, self.components.len(), rng);
         for (label, component) in self.components.iter_mut().enumerate() {
             refit(

@@ -59,13 +59,15 @@ impl<E: Emission> Product<E> {
         self.parts.iter().zip(self.columns.iter().cloned())
     }
 
-    /// Each part that has a value in `x`, with what it sees.
+    /// The number of each part that has a value in `x`, with what it sees.
     fn observed<'x>(
         &self,
         x: &'x E::Observation,
-    ) -> impl Iterator<Item = (&E, &'x E::Observation)> {
-        self.with_columns()
-            .map(|(part, columns)| (part, E::Observation::part(x, columns)))
+    ) -> impl Iterator<Item = (usize, &'x E::Observation)> {
+        self.columns
+            .iter()
+            .map(|columns| E::Observation::part(x, columns.clone()))
+            .enumerate()
             .filter(|(_, x)| !E::Observation::is_missing(x))
     }
 }
@@ -74,7 +76,7 @@ impl<E: Emission> Emission for Product<E> {
     type Observation = E::Observation;
 
     fn log_density(&self, x: &E::Observation) -> f64 {
-        self.observed(x).map(|(part, x)| part.log_density(x)).sum()
+        self.observed(x).map(|(index, x)| self.parts[index].log_density(x)).sum()
     }
 
     fn width(&self) -> Option<usize> {
@@ -91,7 +93,13 @@ impl<E: Emission> Emission for Product<E> {
     }
 
     fn malformed(&self, x: &E::Observation) -> Option<String> {
-        self.observed(x).find_map(|(part, x)| part.malformed(x))
+        self.observed(x).find_map(|(index, x)| {
+            let reason = self.parts[index].malformed(x)?;
+            Some(match &self.columns[index] {
+                columns if columns.len() == 1 => format!("in column {}, {reason}", columns.start),
+                _ => format!("in part {index}, {reason}"),
+            })
+        })
     }
 }
 

@@ -8,6 +8,9 @@ use crate::parameters::{Range, check, check_length, proportions};
 use crate::training::refit;
 use crate::{Float, Result};
 
+/// Training leaves both zeros and other values at least this likely.
+const LEAST_SHARE: f64 = 1e-10;
+
 /// Extra zeros in one column: with some probability the value is exactly zero, and otherwise it
 /// comes from the inner emission.
 ///
@@ -138,9 +141,7 @@ impl<E: Trainable<Observation = [f64]>> Trainable for ZeroInflated<E> {
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
         if let Some(shares) = proportions(statistics.counts()) {
-            // Rounding to one would make every other value impossible.
-            self.zero_probability =
-                if shares[1] > 0.0 { shares[0].min(1.0_f64.next_down()) } else { 1.0 };
+            self.zero_probability = shares[0].clamp(LEAST_SHARE, 1.0 - LEAST_SHARE);
         }
         statistics.parts()[0].apply(&mut self.inner, safeguards)
     }

@@ -6,7 +6,7 @@
 use rand::{Rng, RngExt};
 
 use crate::Result;
-use crate::emission::featured::{Featured, LEAST_SHAPE, featured};
+use crate::emission::featured::{Featured, concentration, featured};
 use crate::emission::special::{digamma, ln_gamma, ln_rising, peak};
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
@@ -71,7 +71,7 @@ impl Featured<2> for Beta {
             alpha * (log + digamma(sum) - digamma(alpha))
                 + beta * (log_rest + digamma(sum) - digamma(beta))
         };
-        let (alpha, beta) = split(peak(LEAST_SHAPE, safeguards.most_concentration(), slope));
+        let (alpha, beta) = split(concentration(safeguards, slope));
         Self::new(alpha, beta)
     }
 

@@ -48,7 +48,11 @@ impl Featured<1> for Exponential {
 
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         // The mean is also the standard deviation.
-        Self::new(statistics.mean()[0].max(safeguards.variance_floors()[0].sqrt()).recip())
+        Self::new(
+            safeguards
+                .at_least(statistics.mean()[0], safeguards.variance_floors()[0].sqrt())
+                .recip(),
+        )
     }
 
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64> {

@@ -5,8 +5,8 @@
 use rand::{Rng, RngExt};
 
 use crate::Result;
-use crate::emission::featured::{Featured, LEAST_SHAPE, featured};
-use crate::emission::special::{digamma, ln_gamma, peak};
+use crate::emission::featured::{Featured, concentration, featured};
+use crate::emission::special::{digamma, ln_gamma};
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
 
@@ -62,7 +62,7 @@ impl Featured<2> for Gamma {
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         let (mean, mean_log) = (statistics.mean()[0], statistics.mean()[1]);
         let slope = |shape: f64| shape.ln() - digamma(shape) - (mean.ln() - mean_log);
-        let shape = peak(LEAST_SHAPE, safeguards.most_concentration(), slope);
+        let shape = concentration(safeguards, slope);
         Self::new(shape, mean / shape)
     }
 

@@ -66,7 +66,10 @@ impl Featured<1> for LogNormal {
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         // The variance of a logarithm is already a relative one.
         let floor = safeguards.most_concentration().recip();
-        Self::new(statistics.mean()[0], statistics.covariance()[0].max(floor).sqrt())
+        Self::new(
+            statistics.mean()[0],
+            safeguards.at_least(statistics.covariance()[0], floor).sqrt(),
+        )
     }
 
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64> {

@@ -22,7 +22,7 @@ const COLLINEAR: f64 = 1e-12;
 /// A frame holds the inputs and then the outputs. With [`lagged`](Self::lagged) frames this gives
 /// an autoregressive HMM. Missing outputs are marginalised out. The inputs have no distribution, so
 /// a frame with a missing input contributes nothing, and sampling needs them in place: see
-/// [`Hmm::sample_into`](crate::Hmm::sample_into).
+/// [`Hmm::sample_into`](crate::Hmm::sample_into) and [`Hmm::sample_lagged`](crate::Hmm::sample_lagged).
 ///
 /// ```
 /// # use hmmkit::{Trainer, emission::Regression};
@@ -164,7 +164,7 @@ impl Sample for Regression {
         let (inputs, outputs) = x.split_at_mut(self.transposed.nrows());
         if !inputs.iter().all(|input| input.is_finite()) {
             return Err(Error::CannotSample(
-                "a regression without its inputs; put them in frames for `Hmm::sample_into`",
+                "a regression without its inputs; use `Hmm::sample_into` or `Hmm::sample_lagged`",
             ));
         }
         self.rest.sample(rng, outputs)?;
@@ -175,7 +175,9 @@ impl Sample for Regression {
 
 impl Trainable for Regression {
     fn statistics(&self) -> Statistics {
-        Statistics::covariances(self.transposed.nrows() + self.transposed.ncols())
+        let (inputs, outputs) = self.transposed.shape();
+        Statistics::covariances(inputs + outputs)
+            .with_parameters(outputs * (inputs + 1) + outputs * (outputs + 1) / 2)
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
@@ -235,6 +237,7 @@ impl Trainable for Regression {
             intercept.as_slice(),
             covariance.as_slice(),
             &safeguards.variance_floors()[inputs..],
+            safeguards,
         )?;
         self.transposed = transposed;
         Ok(())
@@ -245,15 +248,12 @@ impl Trainable for Regression {
         block: Block<'_>,
         weights: &[f64],
         safeguards: &Safeguards<'_>,
-        rng: &mut dyn Rng,
+        _: &mut dyn Rng,
     ) -> Result<()> {
         let outputs = self.transposed.nrows()..block.width();
         self.transposed.fill(0.0);
-        self.rest.seed(
-            block.select(outputs.clone()),
-            weights,
-            &safeguards.for_part(safeguards.data().select(outputs)),
-            rng,
-        )
+        let safeguards = safeguards.for_part(safeguards.data().select(outputs.clone()));
+        self.rest.ellipsoid = Ellipsoid::seeded(block.select(outputs), weights, &safeguards)?;
+        Ok(())
     }
 }

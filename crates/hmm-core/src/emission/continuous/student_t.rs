@@ -179,9 +179,10 @@ impl Trainable for StudentT {
         let scale_matrix: Vec<_> =
             statistics.covariance().iter().map(|entry| entry * ratio).collect();
         let ellipsoid = Ellipsoid::floored(
-            statistics.mean_or(self.location()),
+            &statistics.mean_or(self.location()),
             &scale_matrix,
             &safeguards.variance_floors(),
+            safeguards,
         )?;
         let slope = |dof: f64| (dof / 2.0).ln() - digamma(dof / 2.0) + 1.0 + tail.mean()[0];
         *self = Self::from_parts(

@@ -8,8 +8,8 @@ use std::f64::consts::{PI, TAU};
 use rand::{Rng, RngExt};
 
 use crate::Result;
-use crate::emission::featured::{Featured, LEAST_SHAPE, featured};
-use crate::emission::special::{peak, scaled_bessel};
+use crate::emission::featured::{self, Featured, featured};
+use crate::emission::special::scaled_bessel;
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
 
@@ -72,7 +72,7 @@ impl Featured<2> for VonMises {
         let slope = |concentration| {
             cos.hypot(sin) - scaled_bessel(1.0, concentration) / scaled_bessel(0.0, concentration)
         };
-        Self::new(sin.atan2(cos), peak(LEAST_SHAPE, safeguards.most_concentration(), slope))
+        Self::new(sin.atan2(cos), featured::concentration(safeguards, slope))
     }
 
     /// By rejection from a normal in the angle, since `1 − cos θ ≥ 2θ² / π²`; or, for a broad
@@ -85,7 +85,7 @@ impl Featured<2> for VonMises {
                 let z: f64 = rng.sample(rand_distr::StandardNormal);
                 (z * PI / (2.0 * self.concentration.sqrt()), -0.5 * z * z)
             };
-            let density = -2.0 * self.concentration * (angle / 2.0).sin().powi(2);
+            let density = -2.0 * (self.concentration.sqrt() * (angle / 2.0).sin()).powi(2);
             if angle.abs() <= PI && rng.random::<f64>().ln() < density - envelope {
                 return Some((self.mean + angle + PI).rem_euclid(TAU) - PI);
             }

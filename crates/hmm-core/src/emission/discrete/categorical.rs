@@ -129,7 +129,7 @@ impl Sample for Categorical {
 
 impl Trainable for Categorical {
     fn statistics(&self) -> Statistics {
-        Statistics::histogram(self.probabilities().len())
+        self.probabilities.statistics()
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
@@ -141,8 +141,8 @@ impl Trainable for Categorical {
         }
     }
 
-    fn update(&mut self, statistics: &Statistics, _: &Safeguards<'_>) -> Result<()> {
-        self.probabilities.update(statistics.counts());
+    fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
+        self.probabilities.update(statistics.counts(), safeguards);
         Ok(())
     }
 

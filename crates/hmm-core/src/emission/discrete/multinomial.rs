@@ -191,7 +191,7 @@ impl Sample for Multinomial {
 
 impl Trainable for Multinomial {
     fn statistics(&self) -> Statistics {
-        Statistics::histogram(self.probabilities().len())
+        self.probabilities.statistics()
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
@@ -215,8 +215,8 @@ impl Trainable for Multinomial {
         }
     }
 
-    fn update(&mut self, statistics: &Statistics, _: &Safeguards<'_>) -> Result<()> {
-        self.probabilities.update(statistics.counts());
+    fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
+        self.probabilities.update(statistics.counts(), safeguards);
         Ok(())
     }
 

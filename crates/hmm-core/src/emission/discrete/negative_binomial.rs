@@ -145,7 +145,7 @@ impl Sample for NegativeBinomial {
 impl Trainable for NegativeBinomial {
     /// The histogram, and then the means of the count and of the tangent.
     fn statistics(&self) -> Statistics {
-        Statistics::histogram(BINS + 1).with_parts([Statistics::means(2)])
+        Statistics::histogram(BINS + 1).with_parts([Statistics::means(2)]).with_parameters(2)
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {

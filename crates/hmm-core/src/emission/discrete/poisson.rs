@@ -5,9 +5,12 @@ use rand::{Rng, RngExt};
 use super::count;
 use crate::Result;
 use crate::emission::featured::{Featured, featured};
-use crate::emission::special::ln_factorial;
+use crate::emission::special::stirling;
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
+
+/// Near a rate above this, the terms would cancel to worse than 1e-10, so they are taken together.
+const LARGE: f64 = 2e4;
 
 /// Counts whose variance equals their mean: `p(x) = rate^x exp(−rate) / x!`.
 ///
@@ -38,16 +41,26 @@ impl Poisson {
     }
 }
 
-impl Featured<1> for Poisson {
+impl Featured<2> for Poisson {
     const COUNTS: bool = true;
 
-    fn features(x: f64) -> Option<(f64, [f64; 1])> {
-        count::is_count(x).then(|| (-ln_factorial(x), [x]))
+    fn features(x: f64) -> Option<(f64, [f64; 2])> {
+        count::is_count(x).then(|| {
+            let (leading, rest) = stirling(x);
+            (-rest, [x, leading])
+        })
     }
 
     #[inline]
-    fn kernel(&self, [x]: [f64; 1]) -> f64 {
-        x * self.log_rate - self.rate
+    fn kernel(&self, [x, leading]: [f64; 2]) -> f64 {
+        if self.rate > LARGE && x > self.rate / 2.0 && x < 2.0 * self.rate {
+            return x * ((self.rate - x) / x).ln_1p() - (self.rate - x);
+        }
+        x * self.log_rate - self.rate - leading
+    }
+
+    fn empty_statistics() -> Statistics {
+        Statistics::means(2).with_parameters(1)
     }
 
     fn fitted(statistics: &Statistics, _: &Safeguards<'_>) -> Result<Self> {

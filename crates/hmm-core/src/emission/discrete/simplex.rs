@@ -3,6 +3,7 @@
 //! That is the mode under a Dirichlet prior, whose logarithm is `pseudocount · Σ ln p`. Zeros stay zeros.
 
 use crate::Result;
+use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check, check_count, distribution, proportions};
 
 /// Small enough to leave seen symbols alone, and it keeps the others possible.
@@ -39,9 +40,16 @@ impl Simplex {
         Ok(Self { pseudocount: check("pseudocount", pseudocount, Range::NonNegative)?, ..self })
     }
 
-    pub fn update(&mut self, counts: &[f64]) {
+    pub fn statistics(&self) -> Statistics {
+        let possible = self.probabilities.iter().filter(|&&probability| probability > 0.0).count();
+        Statistics::histogram(self.probabilities.len()).with_parameters(possible - 1)
+    }
+
+    pub fn update(&mut self, counts: &[f64], safeguards: &Safeguards<'_>) {
+        let own = if safeguards.settings.plain { 0.0 } else { self.pseudocount };
+        let pseudocount = if safeguards.provisional { own.max(PSEUDOCOUNT) } else { own };
         let padded =
-            |(count, &old): (&f64, &f64)| if old > 0.0 { count + self.pseudocount } else { 0.0 };
+            |(count, &old): (&f64, &f64)| if old > 0.0 { count + pseudocount } else { 0.0 };
         if let Some(fitted) =
             proportions(&counts.iter().zip(&self.probabilities).map(padded).collect::<Vec<_>>())
         {

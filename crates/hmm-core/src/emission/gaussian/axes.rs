@@ -1,6 +1,6 @@
 //! Independent Gaussian columns: what the univariate, diagonal and spherical families share.
 //!
-//! A missing column drops out of the density. In EM it counts as its current mean and variance.
+//! A missing value drops out, of the density and of its column's statistics.
 
 use std::f64::consts::TAU;
 
@@ -8,8 +8,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::metric::Metric;
-use crate::data::ColumnStore;
-use crate::emission::{Block, Safeguards, Statistics, in_double};
+use crate::emission::{Block, in_double};
 use crate::parameters::{Range, check_each, check_width};
 use crate::{Float, Result};
 
@@ -65,49 +64,11 @@ impl Axes {
             *x = mean + sd * rng.sample::<f64, _>(StandardNormal);
         }
     }
-
-    pub fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
-        if !block.has_gaps() {
-            return statistics.add_block(block, weights);
-        }
-        let mut unseen = vec![0.0; block.width()];
-        let completed = ColumnStore::from_columns(block.len(), block.width(), |column, values| {
-            let (mean, mut missing) = (self.mean()[column], 0.0);
-            for ((value, &x), &weight) in
-                values.iter_mut().zip(block.column::<f64>(column)).zip(weights)
-            {
-                *value = if x.is_nan() { mean } else { x };
-                missing += if x.is_nan() { weight } else { 0.0 };
-            }
-            unseen[column] = missing * self.sds[column].powi(2);
-        });
-        statistics.add_block(completed.block(block.backend()), weights);
-        statistics.add_scatter(&unseen);
-    }
-}
-
-/// The floored mean and variance of the values that each column has, ignoring the others. A column
-/// with none gets 0 and 1.
-pub(super) fn observed_moments(
-    block: Block<'_>,
-    weights: &[f64],
-    safeguards: &Safeguards<'_>,
-) -> (Vec<f64>, Vec<f64>) {
-    let of_column = |(column, floor): (usize, f64)| {
-        let mut moments = Statistics::variances(1);
-        let one = block.select(column..column + 1);
-        one.with_present(weights, |present, weights| moments.add_block(present, weights));
-        if moments.weight() > 0.0 {
-            (moments.mean()[0], moments.covariance()[0].max(floor))
-        } else {
-            (0.0, 1.0)
-        }
-    };
-    safeguards.variance_floors().into_iter().enumerate().map(of_column).unzip()
 }
 
 /// Implements the traits for a family with the fields `axes` and `group`, and the methods
-/// `current_variances()` and `refit(mean, variances, floors)`.
+/// `current_variances()`, which also counts them, and `refit(mean, columns, safeguards)`, where each
+/// column is its weight, its variance and its floor.
 macro_rules! along_axes {
     ($family:ident) => {
         const _: () = {
@@ -159,8 +120,14 @@ macro_rules! along_axes {
 
             impl Trainable for $family {
                 fn statistics(&self) -> Statistics {
-                    Statistics::variances(self.axes.sds.len())
-                        .tied(self.group(), || self.current_variances())
+                    let (width, (variances, parameters)) =
+                        (self.axes.sds.len(), self.current_variances());
+                    Statistics::columns(width).anchored(
+                        self.group(),
+                        self.axes.mean(),
+                        variances,
+                        parameters,
+                    )
                 }
 
                 fn accumulate(
@@ -169,7 +136,7 @@ macro_rules! along_axes {
                     weights: &[f64],
                     statistics: &mut Statistics,
                 ) {
-                    self.axes.accumulate(block, weights, statistics);
+                    statistics.add_columns(block, weights);
                 }
 
                 fn update(
@@ -177,29 +144,17 @@ macro_rules! along_axes {
                     statistics: &Statistics,
                     safeguards: &Safeguards<'_>,
                 ) -> Result<()> {
-                    let mean = statistics.mean_or(self.axes.mean());
-                    let fitted = Self::refit(
-                        mean,
-                        statistics.covariance(),
-                        &safeguards.floors_for(statistics),
-                    )?;
-                    *self = Self { group: self.group.take(), ..fitted };
-                    Ok(())
-                }
-
-                fn seed(
-                    &mut self,
-                    block: Block<'_>,
-                    weights: &[f64],
-                    safeguards: &Safeguards<'_>,
-                    _: &mut dyn Rng,
-                ) -> Result<()> {
-                    let (mean, variances) =
-                        super::axes::observed_moments(block, weights, safeguards);
-                    *self = Self {
-                        group: self.group.clone(),
-                        ..Self::refit(&mean, &variances, &variances)?
+                    let (current, weights) =
+                        (self.current_variances().0, statistics.variance_weights());
+                    let floors = safeguards.floors_for(statistics);
+                    let column = |k: usize| match weights[k] {
+                        0.0 => (0.0, current[k], 0.0),
+                        weight => (weight, statistics.covariance()[k], floors[k]),
                     };
+                    let columns: Vec<_> = (0..current.len()).map(column).collect();
+                    let fitted =
+                        Self::refit(statistics.mean_or(self.axes.mean()), &columns, safeguards)?;
+                    *self = Self { group: self.group.take(), ..fitted };
                     Ok(())
                 }
             }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::axes::{Axes, along_axes};
+use crate::emission::Safeguards;
 use crate::parameters::{Range, check_each, check_length, check_width};
 use crate::{IntoVector, Result};
 
@@ -53,17 +54,20 @@ impl DiagonalGaussian {
         &self.variances
     }
 
-    fn current_variances(&self) -> Vec<f64> {
-        self.variances.clone()
+    fn current_variances(&self) -> (Vec<f64>, usize) {
+        (self.variances.clone(), self.variances.len())
     }
 
-    fn refit(mean: &[f64], variances: &[f64], floors: &[f64]) -> Result<Self> {
+    fn refit(
+        mean: Vec<f64>,
+        columns: &[(f64, f64, f64)],
+        safeguards: &Safeguards<'_>,
+    ) -> Result<Self> {
         Self::new(
             mean,
-            variances
+            columns
                 .iter()
-                .zip(floors)
-                .map(|(variance, &floor)| variance.max(floor))
+                .map(|&(_, variance, floor)| safeguards.at_least(variance, floor))
                 .collect::<Vec<_>>(),
         )
     }

@@ -11,7 +11,6 @@ use nalgebra::{Cholesky, DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use super::axes::observed_moments;
 use super::metric::Metric;
 use crate::data::{ColumnStore, Subset};
 use crate::emission::{Block, Safeguards, Statistics};
@@ -78,13 +77,25 @@ impl Ellipsoid {
 
     /// Each column's own mean and variance, from the values that it has.
     pub fn seeded(block: Block<'_>, weights: &[f64], safeguards: &Safeguards<'_>) -> Result<Self> {
-        let (mean, variances) = observed_moments(block, weights, safeguards);
-        Self::floored(&mean, DMatrix::from_diagonal(&variances.into()).as_slice(), &[])
+        let mut moments = Statistics::columns(block.width());
+        moments.add_columns(block, weights);
+        let variances = DMatrix::from_diagonal(&DVector::from_column_slice(moments.covariance()));
+        Self::floored(
+            moments.mean(),
+            variances.as_slice(),
+            &safeguards.variance_floors(),
+            safeguards,
+        )
     }
 
     /// The likeliest matrix, given the sample `covariance`, of those that exceed `diag(floors)` in
     /// every direction: in units of the floors, eigenvalues under one are raised to one.
-    pub fn floored(mean: &[f64], covariance: &[f64], floors: &[f64]) -> Result<Self> {
+    pub fn floored(
+        mean: &[f64],
+        covariance: &[f64],
+        floors: &[f64],
+        safeguards: &Safeguards<'_>,
+    ) -> Result<Self> {
         let width = mean.len();
         check_each("the fitted covariance", covariance, Range::Finite)?;
         let mut matrix = DMatrix::from_column_slice(width, width, covariance);
@@ -99,7 +110,7 @@ impl Ellipsoid {
                     eigen.eigenvalues.iter().zip(eigen.eigenvectors.column_iter())
                 {
                     matrix += (vector * vector.transpose()).component_mul(&units)
-                        * (1.0 - value).max(0.0);
+                        * (safeguards.at_least(*value, 1.0) - value);
                 }
             }
         }

@@ -95,8 +95,13 @@ impl Sample for Gaussian {
 
 impl Trainable for Gaussian {
     fn statistics(&self) -> Statistics {
-        Statistics::covariances(self.mean().len())
-            .tied(self.group(), || self.covariance().as_slice().to_vec())
+        let (width, covariance) = (self.mean().len(), self.covariance().as_slice().to_vec());
+        Statistics::covariances(width).anchored(
+            self.group(),
+            self.mean(),
+            covariance,
+            width * (width + 1) / 2,
+        )
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
@@ -105,8 +110,12 @@ impl Trainable for Gaussian {
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
         let mean = statistics.mean_or(self.mean());
-        self.ellipsoid =
-            Ellipsoid::floored(mean, statistics.covariance(), &safeguards.floors_for(statistics))?;
+        self.ellipsoid = Ellipsoid::floored(
+            &mean,
+            statistics.covariance(),
+            &safeguards.floors_for(statistics),
+            safeguards,
+        )?;
         Ok(())
     }
 
@@ -117,7 +126,9 @@ impl Trainable for Gaussian {
         safeguards: &Safeguards<'_>,
         _: &mut dyn Rng,
     ) -> Result<()> {
-        self.ellipsoid = Ellipsoid::seeded(block, weights, safeguards)?;
+        if !safeguards.holds_gaussians() {
+            self.ellipsoid = Ellipsoid::seeded(block, weights, safeguards)?;
+        }
         Ok(())
     }
 }

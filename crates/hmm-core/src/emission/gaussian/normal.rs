@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::axes::{Axes, along_axes};
 use crate::Result;
+use crate::emission::Safeguards;
 use crate::parameters::{Range, check};
 
 /// The Gaussian of one column: `p(x) = exp(−½ ((x − mean) / sd)²) / (sd √2π)`.
@@ -40,12 +41,16 @@ impl Normal {
         self.axes.sds[0]
     }
 
-    fn current_variances(&self) -> Vec<f64> {
-        vec![self.sd() * self.sd()]
+    fn current_variances(&self) -> (Vec<f64>, usize) {
+        (vec![self.sd() * self.sd()], 1)
     }
 
-    fn refit(mean: &[f64], variances: &[f64], floors: &[f64]) -> Result<Self> {
-        Self::new(mean[0], variances[0].max(floors[0]).sqrt())
+    fn refit(
+        mean: Vec<f64>,
+        columns: &[(f64, f64, f64)],
+        safeguards: &Safeguards<'_>,
+    ) -> Result<Self> {
+        Self::new(mean[0], safeguards.at_least(columns[0].1, columns[0].2).sqrt())
     }
 }
 

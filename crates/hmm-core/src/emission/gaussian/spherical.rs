@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::axes::{Axes, along_axes};
+use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check, check_width};
 use crate::{IntoVector, Result};
 
@@ -51,17 +52,22 @@ impl SphericalGaussian {
         self.variance
     }
 
-    fn current_variances(&self) -> Vec<f64> {
-        vec![self.variance; self.mean().len()]
+    fn current_variances(&self) -> (Vec<f64>, usize) {
+        (vec![self.variance; self.mean().len()], 1)
     }
 
-    fn refit(mean: &[f64], variances: &[f64], floors: &[f64]) -> Result<Self> {
-        // Averaged about the first, so that equal variances come back bit for bit.
-        let average = |values: &[f64]| {
-            values[0]
-                + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
-        };
-        Self::new(mean, average(variances).max(average(floors)))
+    fn refit(
+        mean: Vec<f64>,
+        columns: &[(f64, f64, f64)],
+        safeguards: &Safeguards<'_>,
+    ) -> Result<Self> {
+        // A running mean gives equal variances back bit for bit.
+        let mut average = Statistics::means(2);
+        columns
+            .iter()
+            .for_each(|&(weight, variance, floor)| average.add(&[variance, floor], weight));
+        let average = average.mean_or(&[columns[0].1, 0.0]);
+        Self::new(mean, safeguards.at_least(average[0], average[1]))
     }
 }
 

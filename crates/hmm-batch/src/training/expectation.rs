@@ -1,0 +1,41 @@
+//! The E-step in parallel, merged along a tree that depends on the data alone.
+
+use hmm_core::emission::{Observation, Trainable};
+use hmm_core::engine::{Piece, Tile};
+use hmm_core::{Expectation, Float, Hmm, Result};
+
+/// Fewer frames than this are not worth splitting in two.
+const LEAST_FRAMES: usize = 4096;
+
+/// Sequences that are ready for E-steps, over all paths or over the best alone.
+pub(super) struct Expecter<'a, O: Observation + ?Sized, F: Float> {
+    tiles: Vec<Tile<'a, O, F>>,
+    viterbi: bool,
+}
+
+impl<'a, O: Observation + ?Sized, F: Float> Expecter<'a, O, F> {
+    pub fn new(pieces: Vec<Piece<'a, O, F>>, viterbi: bool) -> Self {
+        Self { tiles: Tile::plan(pieces, if viterbi { f64::LANES } else { F::LANES }), viterbi }
+    }
+
+    pub fn expect<E: Trainable<Observation = O>>(&self, model: &Hmm<E>) -> Result<Expectation> {
+        self.over(model, &self.tiles)
+    }
+
+    fn over<E: Trainable<Observation = O>>(
+        &self,
+        model: &Hmm<E>,
+        tiles: &[Tile<'a, O, F>],
+    ) -> Result<Expectation> {
+        let mut totals = tiles.iter().flat_map(Tile::lengths).scan(0, |total, length| {
+            *total += length;
+            Some(*total)
+        });
+        if tiles.len() == 1 || totals.all(|total| total < LEAST_FRAMES) {
+            return Expectation::of_tiles(model, tiles, self.viterbi);
+        }
+        let (first, second) = tiles.split_at(tiles.len() / 2);
+        let (first, second) = rayon::join(|| self.over(model, first), || self.over(model, second));
+        first?.merge(&second?)
+    }
+}

@@ -1,0 +1,98 @@
+//! A sequence, or a stretch of one, that knows where it came from and what training knows about it.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{Error, Float, Observation, Place, Result, Sequences};
+
+/// Borrowed frames whose width has been checked.
+pub struct Piece<'a, O: Observation + ?Sized + 'a, F: Float> {
+    pub(crate) slice: O::Slice<'a, F>,
+    pub(crate) width: Option<usize>,
+    /// Where the first frame is in the caller's data.
+    sequence: Option<usize>,
+    first: usize,
+    /// How many times it counts in training.
+    pub weight: f64,
+    /// The state of each frame, where that is known. Empty if none is.
+    pub known: &'a [Option<usize>],
+}
+
+impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
+    /// Each sequence, whole.
+    ///
+    /// # Errors
+    /// If a frame is not `width` wide or, without one, as wide as the first.
+    pub fn all<S: Sequences<O, Float = F> + ?Sized>(
+        sequences: &'a S,
+        mut width: Option<usize>,
+    ) -> Result<Vec<Self>> {
+        (0..sequences.count())
+            .map(|index| Self::new(sequences.sequence(index), Some(index), &mut width))
+            .collect()
+    }
+
+    pub(super) fn new(
+        slice: O::Slice<'a, F>,
+        sequence: Option<usize>,
+        width: &mut Option<usize>,
+    ) -> Result<Self> {
+        let misfit = O::misfit(slice, width);
+        let piece = Self { slice, width: *width, sequence, first: 0, weight: 1.0, known: &[] };
+        match misfit.zip(*width) {
+            Some(((frame, found), expected)) => {
+                Err(Error::WrongWidth { at: piece.place(frame), expected, found })
+            }
+            None => Ok(piece),
+        }
+    }
+
+    /// The number of frames.
+    pub fn len(&self) -> usize {
+        O::len(self.slice)
+    }
+
+    /// Whether there are no frames.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Which of the caller's sequences this is of.
+    pub fn index(&self) -> usize {
+        self.sequence.unwrap_or(0)
+    }
+
+    /// Some consecutive frames.
+    pub fn window(&self, frames: Range<usize>) -> Self {
+        let known = self.known.get(frames.clone()).unwrap_or_default();
+        Self {
+            first: self.first + frames.start,
+            slice: O::window(self.slice, frames),
+            known,
+            ..*self
+        }
+    }
+
+    /// Where a frame is in the caller's data.
+    pub fn place(&self, frame: usize) -> Place {
+        Place { model: None, sequence: self.sequence, frame: self.first + frame }
+    }
+
+    pub(crate) fn known_state(&self, frame: usize) -> Option<usize> {
+        self.known.get(frame).copied().flatten()
+    }
+}
+
+impl<O: Observation + ?Sized, F: Float> Clone for Piece<'_, O, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O: Observation + ?Sized, F: Float> Copy for Piece<'_, O, F> {}
+
+impl<O: Observation + ?Sized, F: Float> fmt::Debug for Piece<'_, O, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} frames from {}", self.len(), self.place(0))
+    }
+}
