@@ -15,7 +15,7 @@ from workload import Array, Attempt, Workload
 
 PEERS = {"hmmlearn": with_hmmlearn, "dynamax": with_dynamax, "pomegranate": with_pomegranate}
 EXPORT = ["cargo", "bench", "--quiet", "--bench", "export", "--"]
-BUDGET_SECONDS = 1.5
+BUDGET_SECONDS = 0.7
 TOLERANCE = 1e-6
 
 
@@ -43,7 +43,7 @@ def best_of(peer: str, workload: Workload, job: str) -> tuple[float, bool] | Non
     for name, attempt in PEERS[peer].attempts(workload, job):
         try:
             results.append(measure(attempt, job, workload.answers[job]))
-        except (ValueError, RuntimeError) as error:
+        except (ValueError, RuntimeError, IndexError) as error:
             print(f"{name} fails: {str(error).splitlines()[0]}", file=sys.stderr)
     return min(results, key=lambda result: (not result[1], result[0]), default=None)
 

@@ -224,7 +224,10 @@ fn a_product_over_a_struct_equals_one_over_columns_and_picks_each_field_once() {
     assert_close(fit.log_likelihood, expected, 1e-3);
 
     fixes[3].step = f64::INFINITY;
-    assert_refused(model.smooth(&fixes), "frame 3: a field is inf; write a missing value as NaN");
+    assert_refused(
+        model.smooth(&fixes),
+        "frame 3: in part 0, a field is inf; write a missing value as NaN",
+    );
 }
 
 #[test]

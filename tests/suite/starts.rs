@@ -179,7 +179,10 @@ fn a_large_corpus_races_on_a_sample_and_ends_on_all_of_it() {
 
 #[test]
 fn each_way_to_stop_has_its_reason_and_the_score_of_its_model() {
-    let data = [two_levels(0.0, 1.0).sample(&mut rng(1), 500).unwrap()];
+    let members =
+        [(0.0, 1.0), (5.0, 0.2)].map(|(mean, sd)| Normal::new(mean, sd).unwrap().tied("both"));
+    let untied = Hmm::new(Chain::ergodic(2, 0.9).unwrap(), members).unwrap();
+    let data = [untied.sample(&mut rng(1), 500).unwrap()];
     let start = normals(Chain::ergodic(2, 0.5).unwrap(), &[(1.0, 3.0), (2.0, 3.0)]);
     let given = Trainer::from_model(start);
     let after_three = |progress: hmmkit::Progress| {
@@ -190,8 +193,9 @@ fn each_way_to_stop_has_its_reason_and_the_score_of_its_model() {
         (given.clone().max_iterations(3), Stop::IterationLimit),
         (given.on_progress(after_three), Stop::Cancelled),
         (Trainer::ergodic(2, Normal::default()).unwrap().on_progress(after_three), Stop::Cancelled),
-        // The floor is broader than the true states.
-        (Trainer::from_model(two_levels(0.0, 1.0)).variance_floor(1.0), Stop::ObjectiveFell),
+        // The floor is broader than the given states, which is mended.
+        (Trainer::from_model(two_levels(0.0, 1.0)).variance_floor(1.0), Stop::Converged),
+        (Trainer::from_model(untied), Stop::ObjectiveFell),
     ];
     for (trainer, stop) in trainers {
         let fit = trainer.fit(&data).unwrap();

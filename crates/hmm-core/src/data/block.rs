@@ -77,9 +77,14 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
     }
 
     /// The frames that have a value, unless all do.
+    #[inline]
     fn present(self) -> Option<Rc<Subset>> {
+        O::rows(self).filter(Block::has_gaps).and_then(Self::present_rows)
+    }
+
+    #[cold]
+    fn present_rows(rows: Block<'_>) -> Option<Rc<Subset>> {
         struct Present(Option<Rc<Subset>>);
-        let rows = O::rows(self).filter(Block::has_gaps)?;
         let present = rows.shared(|| {
             let mut observed = vec![false; rows.len];
             for column in 0..rows.width() {
@@ -171,6 +176,7 @@ impl<'a> Block<'a> {
     }
 
     /// Whether any value is missing.
+    #[inline]
     pub fn has_gaps(&self) -> bool {
         struct HasGaps(bool);
         let scan = || {
@@ -188,6 +194,7 @@ impl<'a> Block<'a> {
         self.view.store.cache.get_or_make([self.view.first, self.view.width], make)
     }
 
+    #[inline]
     pub(crate) fn columns<F: Float>(&self) -> Columns<'a, F> {
         self.view.store.columns().slice(self.view.first..self.view.first + self.view.width)
     }

@@ -117,10 +117,12 @@ impl ColumnStore {
         infinities.min_by_key(|&(row, ..)| row).map_or(Ok(()), Err)
     }
 
+    #[inline]
     pub(crate) fn block(&self, backend: Backend) -> Block<'_> {
         Block { view: Window { store: self, first: 0, width: self.width }, len: self.len, backend }
     }
 
+    #[inline]
     pub(crate) fn columns<F: Float>(&self) -> Columns<'_, F> {
         Columns::new(self.buffer(), self.len)
     }

@@ -45,8 +45,8 @@ pub enum Stop {
     Converged,
     /// The iterations ran out first.
     IterationLimit,
-    /// An M-step lowered the objective by more than rounding, so the model before it was kept. An
-    /// emission's `update` is wrong, or the given model broke a floor or a tie.
+    /// An M-step that needed no floor lowered the objective by more than rounding, so the model
+    /// before it was kept. An emission's `update` is wrong, or the given model broke a tie.
     ObjectiveFell,
     /// The progress callback asked for it.
     Cancelled,
@@ -103,7 +103,8 @@ pub struct Repair {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RepairKind {
-    /// A variance was raised to its floor, or a concentration was held at its limit.
+    /// A variance was raised to its floor, a concentration was held at its limit, or a regression
+    /// left out a direction in which its inputs do not vary.
     Floored,
     /// No frame belonged to the state, so its emission was kept.
     Starved,

@@ -60,7 +60,10 @@ impl<E: Trainable> Run<E> {
             let expectation = expect(&model)?;
             let objective = expectation.log_likelihood() + maximiser.log_prior(&model);
             let gain = objective - self.objective();
-            if gain < -tolerance.max(accuracy * objective.abs().max(frames)) {
+            // Raising a variance to its floor may cost likelihood. Nothing else may.
+            let is_floored = mended.iter().any(|&(.., floors)| floors > 0);
+            let fell = gain < -tolerance.max(accuracy * objective.abs().max(frames));
+            if fell && !is_floored {
                 self.stop = Some(Stop::ObjectiveFell);
                 break;
             }
@@ -68,7 +71,9 @@ impl<E: Trainable> Run<E> {
                 [.., before, last] if last > before => (gain / (last - before)).clamp(0.0, SLOWEST),
                 _ => SLOWEST,
             };
-            if tolerance > 0.0 && gain / (1.0 - rate) < tolerance {
+            // A fall on a floor that was already there is the rounding of a nearly singular matrix.
+            let is_new_floor = fell && self.floors == 0;
+            if tolerance > 0.0 && gain / (1.0 - rate) < tolerance && !is_new_floor {
                 self.stop = Some(Stop::Converged);
             }
             self.note(&mended);

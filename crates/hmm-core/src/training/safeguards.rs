@@ -82,11 +82,14 @@ impl Safeguards<'_> {
     /// estimated so that neither outliers nor the gaps between clusters inflate it.
     pub fn variance_floors(&self) -> Vec<f64> {
         let floor = |scale: &Scale| {
-            let noise = LEAST_ULPS * f64::EPSILON * scale.center;
-            let floor = self.settings.variance_floor * scale.local_spread.powi(2);
-            floor.max(noise * noise).max(f64::MIN_POSITIVE / f64::EPSILON)
+            (self.settings.variance_floor * scale.local_spread.powi(2)).max(noise(scale))
         };
         Scales::of(self.data).0.iter().map(floor).collect()
+    }
+
+    /// The variance that rounding alone gives the column with the largest values.
+    pub(crate) fn most_noise(&self) -> f64 {
+        Scales::of(self.data).0.iter().map(noise).fold(0.0, f64::max)
     }
 
     /// The floors for a covariance from `statistics`. One that is frozen has none. A tied group
@@ -102,6 +105,10 @@ impl Safeguards<'_> {
             _ => self.variance_floors(),
         }
     }
+}
+
+fn noise(scale: &Scale) -> f64 {
+    (LEAST_ULPS * f64::EPSILON * scale.center).powi(2).max(f64::MIN_POSITIVE / f64::EPSILON)
 }
 
 impl<O: Observation + ?Sized> fmt::Debug for Safeguards<'_, O> {

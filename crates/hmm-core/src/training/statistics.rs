@@ -305,7 +305,10 @@ impl Statistics {
     pub(crate) fn is_informative(&self) -> bool {
         self.weight > 0.0
             || self.counts.iter().any(|&count| count > 0.0)
-            || self.anchor.as_ref().is_some_and(|anchor| anchor.pooled.is_some())
+            || self
+                .anchor
+                .as_ref()
+                .is_some_and(|anchor| anchor.pooled.is_some() && !self.mean.is_empty())
             || self.parts.iter().any(Self::is_informative)
     }
 

@@ -224,21 +224,25 @@ impl Trainable for Regression {
             if varies(k) { joint[(k, k)].sqrt().recip() } else { 0.0 }
         }));
         let eigen = (&units * joint.view_range(..inputs, ..inputs) * &units).symmetric_eigen();
-        let roots = eigen
-            .eigenvalues
-            .map(|value| if value > COLLINEAR { value.sqrt().recip() } else { 0.0 });
+        let roots = eigen.eigenvalues.map(|value| {
+            if safeguards.at_least(value, COLLINEAR) > COLLINEAR {
+                value.sqrt().recip()
+            } else {
+                0.0
+            }
+        });
         let whitening = units * eigen.eigenvectors * DMatrix::from_diagonal(&roots);
         let explained = whitening.tr_mul(&joint.view_range(..inputs, inputs..));
 
         let transposed = whitening * &explained;
         let intercept = mean.rows_range(inputs..) - transposed.tr_mul(&mean.rows_range(..inputs));
         let covariance = joint.view_range(inputs.., inputs..) - explained.tr_mul(&explained);
-        self.rest.ellipsoid = Ellipsoid::floored(
-            intercept.as_slice(),
-            covariance.as_slice(),
-            &safeguards.variance_floors()[inputs..],
-            safeguards,
-        )?;
+        // What is left of an output's variance is known only to the rounding of the whole.
+        let floors = safeguards.variance_floors();
+        let floors: Vec<_> =
+            (inputs..mean.len()).map(|k| floors[k].max(COLLINEAR * joint[(k, k)])).collect();
+        self.rest.ellipsoid =
+            Ellipsoid::floored(intercept.as_slice(), covariance.as_slice(), &floors, safeguards)?;
         self.transposed = transposed;
         Ok(())
     }

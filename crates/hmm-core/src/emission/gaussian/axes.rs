@@ -148,7 +148,7 @@ macro_rules! along_axes {
                         (self.current_variances().0, statistics.variance_weights());
                     let floors = safeguards.floors_for(statistics);
                     let column = |k: usize| match weights[k] {
-                        0.0 => (0.0, current[k], 0.0),
+                        0.0 => (0.0, current[k], floors[k].min(current[k])),
                         weight => (weight, statistics.covariance()[k], floors[k]),
                     };
                     let columns: Vec<_> = (0..current.len()).map(column).collect();

@@ -105,7 +105,9 @@ impl Ellipsoid {
             if (&matrix - DMatrix::from_diagonal(&floors)).cholesky().is_none() {
                 let units = floors.map(f64::sqrt);
                 let units = &units * units.transpose();
-                let eigen = matrix.component_div(&units).symmetric_eigen();
+                // Entries this far under the floor are nothing, and their squares would underflow.
+                let flush = |entry: f64| if entry.abs() < f64::EPSILON { 0.0 } else { entry };
+                let eigen = matrix.component_div(&units).map(flush).symmetric_eigen();
                 for (value, vector) in
                     eigen.eigenvalues.iter().zip(eigen.eigenvectors.column_iter())
                 {

@@ -74,6 +74,7 @@ impl Metric {
     }
 
     /// The log-density of the Gaussian at its mean.
+    #[inline]
     pub fn log_peak(&self) -> f64 {
         self.log_det - 0.5 * self.mean.len() as f64 * TAU.ln()
     }

@@ -62,12 +62,12 @@ impl SphericalGaussian {
         safeguards: &Safeguards<'_>,
     ) -> Result<Self> {
         // A running mean gives equal variances back bit for bit.
-        let mut average = Statistics::means(2);
-        columns
-            .iter()
-            .for_each(|&(weight, variance, floor)| average.add(&[variance, floor], weight));
-        let average = average.mean_or(&[columns[0].1, 0.0]);
-        Self::new(mean, safeguards.at_least(average[0], average[1]))
+        let mut average = Statistics::means(1);
+        columns.iter().for_each(|&(weight, variance, _)| average.add(&[variance], weight));
+        let floor = columns.iter().map(|&(.., floor)| floor).fold(f64::INFINITY, f64::min);
+        // A frozen variance has no floor.
+        let floor = if floor > 0.0 { floor.max(safeguards.most_noise()) } else { 0.0 };
+        Self::new(mean, safeguards.at_least(average.mean_or(&[columns[0].1])[0], floor))
     }
 }
 
