@@ -42,4 +42,5 @@ pub use {nalgebra, rand};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/emissions.md")]
+#[doc = include_str!("../docs/training.md")]
 struct Manual;

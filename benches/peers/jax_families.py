@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.special import betaln, gammaln, i0e, logsumexp
+from jax.scipy.special import gammaln, i0e, logsumexp
 
 Parameters = dict[str, Any]
 
@@ -129,7 +129,9 @@ def _fit_log_normal(_: Parameters, x: Any, w: Any) -> Parameters:
 
 def _beta(p: Parameters, x: Any) -> Any:
     a, b = p["alpha"], p["beta"]
-    return jnp.hstack([jnp.log(x), jnp.log1p(-x)]) @ jnp.stack([a - 1, b - 1]) - betaln(a, b)
+    return jnp.hstack([jnp.log(x), jnp.log1p(-x)]) @ jnp.stack([a - 1, b - 1]) - (
+        gammaln(a) + gammaln(b) - gammaln(a + b)
+    )
 
 
 def _fit_beta(_: Parameters, x: Any, w: Any) -> Parameters:

@@ -186,6 +186,13 @@ fn bad_training_data_and_settings() {
         trainer.clone().transition_prior([[1.0, 1.0], [1.0, -1.0]]).fit(&[[0.0]]),
         "transition_prior[1][1] is -1.0, but must be finite and not negative",
     );
+    let rising = Trainer::left_to_right(2, Normal::default()).unwrap().stationary();
+    assert_refused(
+        rising.fit(&[[0.0]]),
+        "a stationary chain never visits the states that it cannot return to",
+    );
+    let cancelled = trainer.clone().on_progress(|_| std::ops::ControlFlow::Break(()));
+    assert_refused(Classifier::fit(&cancelled, &[[0.0, 1.0]], &['a']), "training was cancelled");
     let annotated = |annotations: Annotations| trainer.fit_with(&[[0.0, 1.0]], &annotations);
     assert_refused(
         annotated(Annotations::default().weights(&[f64::NAN])),

@@ -276,3 +276,12 @@ fn a_later_batch_may_hold_what_the_first_did_not() {
     let model = trainer.fit_stepwise([[[0.0, 0.0, 1.0, 1.0]], [[1.0, 0.0, 2.0, 2.0]]]).unwrap();
     assert!(model.log_likelihood(&[1.0, 0.0, 2.0, 2.0]).unwrap() > -10.0);
 }
+
+#[test]
+fn a_given_zero_inflation_of_zero_stays_zero() {
+    let model = crate::families::alone(
+        hmmkit::emission::ZeroInflated::counts(0.0, Poisson::default()).unwrap(),
+    );
+    let fit = Trainer::from_model(model).fit(&[[0.0, 0.0, 0.0, 9.0]]).unwrap();
+    assert_eq!(fit.model.emissions()[0].zero_probability(), 0.0);
+}

@@ -113,9 +113,10 @@ fn units_change_no_path_and_no_transition() {
 #[test]
 fn states_come_out_in_order_whatever_the_seed() {
     let truth = normals(Chain::ergodic(3, 0.8).unwrap(), &[(-5.0, 1.0), (0.0, 1.0), (7.0, 1.0)]);
-    let data = [truth.sample(&mut rng(1), 400).unwrap()];
+    let frames = truth.sample(&mut rng(1), 400).unwrap();
+    let data = [frames.values().iter().map(|&x| [0.1, x]).collect::<Vec<_>>()];
     for seed in 0..6 {
-        let model = Trainer::ergodic(3, Normal::default())
+        let model = Trainer::ergodic(3, Gaussian::standard(2).unwrap())
             .unwrap()
             .seed(seed)
             .starts(4)
@@ -123,7 +124,7 @@ fn states_come_out_in_order_whatever_the_seed() {
             .unwrap()
             .model;
         assert_all_close(
-            &model.emissions().iter().map(Normal::mean).collect::<Vec<_>>(),
+            &model.emissions().iter().map(|state| state.mean()[1]).collect::<Vec<_>>(),
             &[-5.0, 0.0, 7.0],
             0.3,
         );
@@ -216,4 +217,26 @@ fn many_small_fits_equal_the_same_fits_one_by_one() {
     for (index, fit) in trainer.fit_each(&sequences).unwrap().into_iter().enumerate() {
         assert_eq!(fit.ok(), trainer.fit(&sequences[index..=index]).ok());
     }
+}
+
+#[test]
+fn a_sample_does_not_miss_a_rare_regime() {
+    let mut frames = two_levels(0.0, 1.0).sample(&mut rng(1), 300_000).unwrap().values().to_vec();
+    frames[200_000..200_300].iter_mut().for_each(|x| *x = 50.0 + x.sin());
+    for seed in 0..3 {
+        let trainer =
+            Trainer::ergodic(3, Normal::default()).unwrap().starts(4).seed(seed).max_iterations(15);
+        assert_close(trainer.fit(&[&frames]).unwrap().model.emissions()[2].mean(), 50.0, 0.5);
+    }
+}
+
+#[test]
+fn the_unit_of_the_weights_does_not_make_a_state_thin() {
+    let (data, trainer) = (
+        [two_levels(0.0, 1.0).sample(&mut rng(1), 300).unwrap()],
+        Trainer::ergodic(2, Normal::default()).unwrap().starts(4),
+    );
+    let fit = trainer.fit_with(&data, &hmmkit::Annotations::default().weights(&[1e-3])).unwrap();
+    assert!(fit.starts.iter().all(|start| start.collapses == 0));
+    assert_close(1e3 * fit.log_likelihood, trainer.fit(&data).unwrap().log_likelihood, 1e-6);
 }

@@ -82,12 +82,15 @@ impl<L, E: Emission> Classifier<L, E> {
             .iter()
             .for_each(|piece| classes.entry(&labels[piece.index()]).or_default().push(*piece));
         let (names, members): (Vec<_>, Vec<_>) = classes.into_iter().unzip();
-        let fits: Vec<_> =
-            members.par_iter().with_max_len(1).map(|members| trainer.fit_pieces(members)).collect();
+        let fits: Vec<_> = members
+            .par_iter()
+            .with_max_len(1)
+            .map(|members| trainer.finished_model(members))
+            .collect();
         let models = fits
             .into_iter()
             .enumerate()
-            .map(|(class, fit)| fit.map(|fit| fit.model).map_err(|error| error.in_model(class)));
+            .map(|(class, fit)| fit.map_err(|error| error.in_model(class)));
         let shares: Vec<_> =
             members.iter().map(|members| members.len() as f64 / pieces.len() as f64).collect();
         Self::new(names.into_iter().cloned().zip(models.collect::<Result<Vec<_>>>()?))?

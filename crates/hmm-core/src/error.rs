@@ -249,6 +249,10 @@ pub enum Error {
     #[error("{0}")]
     Conflict(&'static str),
 
+    /// The progress callback cancelled a call that has no report to say so in.
+    #[error("training was cancelled")]
+    Cancelled,
+
     /// The M-step of a state gave parameters that are not valid.
     #[error("cannot update state {state}: {cause}")]
     Update {

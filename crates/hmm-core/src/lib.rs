@@ -26,6 +26,6 @@ pub mod engine {
     pub use crate::inference::{Executor, Piece, Tile, decode_tile, score_tile, smooth_tile};
     pub use crate::parameters::{Range, check_each, check_length, common_width, distribution};
     pub use crate::training::{
-        Maximiser, Run, Settings, Survey, canonical_order, split_mixtures, start,
+        Maximiser, Run, Settings, Survey, canonical_order, landmarks, split_mixtures, start,
     };
 }

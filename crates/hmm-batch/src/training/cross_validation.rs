@@ -102,7 +102,7 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
                 .map(|(_, piece)| *piece)
                 .collect::<Vec<_>>()
         };
-        let mut model = trainer.fit_pieces(&side(false))?.model;
+        let mut model = trainer.finished_model(&side(false))?;
         if is_cut {
             let seen = Expecter::new(side(false), false).expect(&model)?;
             let shares: Vec<_> =

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hmm_core::emission::{Observation, Trainable};
 use hmm_core::engine::{
-    Maximiser, Piece, Run, Settings, Survey, canonical_order, split_mixtures, start,
+    Maximiser, Piece, Run, Settings, Survey, canonical_order, landmarks, split_mixtures, start,
 };
 use hmm_core::{Chain, Fit, Float, Hmm, Part, Result, Start, StartKind, Stop};
 use rand::rngs::StdRng;
@@ -100,12 +100,14 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
             },
         };
         let whole = track(self.pieces.to_vec(), false);
-        let sample =
-            self.sample(parameters).filter(|_| count > 1).map(|pieces| track(pieces, true));
+        let maximiser = Maximiser::new(&whole.settings, &self.survey)?;
+        let sample = (count > 1)
+            .then(|| self.sample(parameters, &maximiser))
+            .flatten()
+            .map(|pieces| track(pieces, true));
         let (mut winner, starts) =
             self.race(count, sample.as_ref().unwrap_or(&whole), sample.is_some())?;
 
-        let maximiser = Maximiser::new(&whole.settings, &self.survey)?;
         if sample.is_some() {
             let chain =
                 settings.reopened(winner.run.model().chain(), &winner.first_chain, REOPENED)?;
@@ -151,15 +153,19 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
         *given == Given::Shape && !(model.chain().is_left_to_right() || is_named || has_prior)
     }
 
-    /// An even spread of the data, if that is less than half of it.
-    fn sample(&self, parameters: usize) -> Option<Vec<Piece<'a, E::Observation, F>>> {
+    /// An even spread of the data and its landmarks, if that is less than half of it.
+    fn sample(
+        &self,
+        parameters: usize,
+        maximiser: &Maximiser<'_, '_, E::Observation>,
+    ) -> Option<Vec<Piece<'a, E::Observation, F>>> {
         let Trainer { model, given, .. } = self.trainer;
         let frames: usize = self.pieces.iter().map(Piece::len).sum();
         let wanted = (frames / SAMPLE_SHARE)
             .max(LEAST_SAMPLE)
             .max(LEAST_WORK / parameters.max(1))
             .max(STRETCH * model.states());
-        if frames < 2 * wanted || self.survey.has_known_states() {
+        if frames < 2 * wanted {
             return None;
         }
         // A stretch may begin in any state, which only some chains allow.
@@ -172,16 +178,16 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
                 .step_by(step)
                 .map(move |first| piece.window(first..piece.len().min(first + step)))
         });
-        // Each is taken with the same chance, and the first always.
         let (mut rng, share) =
             (StdRng::seed_from_u64(self.trainer.seed), wanted as f64 / frames as f64);
-        Some(
-            stretches
-                .enumerate()
-                .filter(|(index, _)| rng.random_bool(share) || *index == 0)
-                .map(|(_, stretch)| stretch)
-                .collect(),
-        )
+        let landmarks = landmarks(&self.survey, maximiser, model.states(), &mut rng);
+        let is_taken = |(index, stretch): &(usize, Piece<'a, E::Observation, F>)| {
+            let at = |frame| (stretch.index(), stretch.place(frame).frame);
+            rng.random_bool(share)
+                || *index == 0
+                || landmarks.range(at(0)..at(stretch.len())).next().is_some()
+        };
+        Some(stretches.enumerate().filter(is_taken).map(|(_, stretch)| stretch).collect())
     }
 
     /// The winner, and how each start fared.

@@ -44,18 +44,10 @@ impl<E> Selection<E> {
         &self.0
     }
 
-    /// The one with the lowest score, and the first of equals. As among starts, one that owes its
-    /// likelihood to collapsed states comes after those that do not.
+    /// The one with the lowest score, and the first of equals. If its fit reports floors, AIC and
+    /// BIC flatter it; cross-validation does not.
     pub fn best(&self) -> &Candidate<E> {
-        // A constant column floors every state once, whatever their number.
-        let collapses = |candidate: &Candidate<E>| {
-            let winner = candidate.fit.starts.iter().find(|start| start.won);
-            winner.map_or(0.0, |start| start.collapses as f64 / candidate.fit.model.states() as f64)
-        };
-        let best = self
-            .0
-            .iter()
-            .min_by(|a, b| collapses(a).total_cmp(&collapses(b)).then(a.score.total_cmp(&b.score)));
+        let best = self.0.iter().min_by(|a, b| a.score.total_cmp(&b.score));
         best.expect("at least one, by construction")
     }
 }

@@ -50,7 +50,8 @@ impl<E: Trainable> Trainer<E> {
             return Ok(fit.model);
         }
 
-        let maximiser = Maximiser::new(&trainer.settings, &Survey::new(&pieces, &self.model)?)?;
+        let survey = Survey::new(&pieces, &self.model)?;
+        let maximiser = Maximiser::new(&trainer.settings, &survey)?;
         let mut model = fit.model;
         let mut running = self.expect(&model, &first)?;
         for (iteration, batch) in batches.enumerate() {
@@ -77,6 +78,7 @@ impl<E: Trainable> Trainer<E> {
                 model = maximiser.step(&open, &running)?.0;
             }
         }
-        Ok(model)
+        // No batch is still to come, so the families' own pseudocounts apply.
+        Ok(Maximiser::new(&self.settings, &survey)?.step(&model, &running)?.0)
     }
 }

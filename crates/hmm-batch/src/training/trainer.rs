@@ -8,6 +8,7 @@ use hmm_core::emission::Trainable;
 use hmm_core::engine::{Maximiser, Piece, Settings, Survey};
 use hmm_core::{
     Chain, Error, Expectation, Fit, Float, Hmm, IntoMatrix, IntoVector, Part, Result, Sequences,
+    Stop,
 };
 use rayon::prelude::*;
 
@@ -57,7 +58,7 @@ impl<E: Trainable> Trainer<E> {
     /// Trains a model in which any state may follow any other. `family` shows the kind and the
     /// width of every state's emission; its parameters are replaced from the data.
     ///
-    /// The states come out in order of the mean of the first column over their frames; or, for
+    /// The states come out in order of their means in the first column that varies; or, for
     /// observations that are not rows, commonest first. Where a label, a prior or a frozen part
     /// tells the states apart, they keep their numbers.
     ///
@@ -178,7 +179,7 @@ impl<E: Trainable> Trainer<E> {
     }
 
     /// Calls `callback` before each M-step of each start, from any thread. If it breaks, training
-    /// ends with the best model so far.
+    /// ends with the best model so far; or, for a classifier or a cross-validation, with an error.
     pub fn on_progress(
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
@@ -275,6 +276,15 @@ impl<E: Trainable> Trainer<E> {
         }
         annotations.attach(&mut pieces, self.model.states())?;
         Ok(pieces)
+    }
+
+    /// The model alone, which must not pass for a finished one if it is not.
+    pub(crate) fn finished_model<F: Float>(
+        &self,
+        pieces: &[Piece<'_, E::Observation, F>],
+    ) -> Result<Hmm<E>> {
+        let fit = self.fit_pieces(pieces)?;
+        if fit.stop == Stop::Cancelled { Err(Error::Cancelled) } else { Ok(fit.model) }
     }
 
     pub(crate) fn fit_pieces<F: Float>(

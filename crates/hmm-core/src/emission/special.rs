@@ -63,11 +63,25 @@ pub(super) fn scaled_bessel(order: f64, x: f64) -> f64 {
 }
 
 /// Where `slope` changes from positive to negative between the positive `low` and `high`, or the
-/// end that it leans to: the maximum of a function with that slope. It bisects the logarithm.
-pub(super) fn peak(mut low: f64, mut high: f64, slope: impl Fn(f64) -> f64) -> f64 {
-    while high > low * (1.0 + 1e-13) {
-        let middle = low.sqrt() * high.sqrt();
-        *(if slope(middle) > 0.0 { &mut low } else { &mut high }) = middle;
+/// end that it leans to: the maximum of a function with that slope.
+///
+/// It bisects the logarithm until the ends are near, and then takes secant steps. Halving the slope
+/// at the end that stays (the Illinois rule) makes both ends close in.
+pub(super) fn peak(low: f64, high: f64, slope: impl Fn(f64) -> f64) -> f64 {
+    let (mut ends, mut slopes, mut last_moved) = ([low, high], [f64::NAN; 2], 0);
+    while ends[1] > ends[0] * (1.0 + 1e-12) {
+        let secant = ends[0] + (ends[1] - ends[0]) * slopes[0] / (slopes[0] - slopes[1]);
+        let is_near = ends[1] < 2.0 * ends[0] && ends[0] < secant && secant < ends[1];
+        let next = if is_near { secant } else { ends[0].sqrt() * ends[1].sqrt() };
+        let found = slope(next);
+        if is_near && found == 0.0 {
+            return next;
+        }
+        let moved = usize::from(found <= 0.0 || found.is_nan());
+        if is_near && moved == last_moved {
+            slopes[1 - moved] /= 2.0;
+        }
+        (ends[moved], slopes[moved], last_moved) = (next, found, moved);
     }
-    high
+    ends[1]
 }

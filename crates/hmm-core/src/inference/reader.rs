@@ -22,6 +22,9 @@ pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
     /// The steps in `store`.
     loaded: Range<usize>,
     store: O::Store<'a>,
+    /// Whether to keep each block for the way back, with all that emissions have derived from it.
+    pub keep_blocks: bool,
+    kept: Vec<(Range<usize>, O::Store<'a>)>,
     table: Buffer<F>,
 }
 
@@ -39,6 +42,8 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
             block_steps,
             loaded: 0..0,
             store: Default::default(),
+            keep_blocks: false,
+            kept: Vec::new(),
             table: Buffer::default(),
         }
     }
@@ -54,7 +59,12 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
 
     /// The frames of `steps`, step after step, with one for each lane.
     pub fn frames<E: Emission>(&mut self, steps: Range<usize>) -> Result<Block<'_, O>> {
-        if self.loaded != steps {
+        if let Some(kept) = self.kept.pop_if(|(kept, _)| *kept == steps) {
+            (self.loaded, self.store) = kept;
+        } else if self.loaded != steps {
+            if self.keep_blocks && self.loaded.end == steps.start && !self.loaded.is_empty() {
+                self.kept.push((self.loaded.clone(), std::mem::take(&mut self.store)));
+            }
             let tile = self.tile;
             // The number of lanes is a power of two.
             let (shift, mask) = (tile.lanes.trailing_zeros(), tile.lanes - 1);

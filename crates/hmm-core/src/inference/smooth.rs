@@ -11,6 +11,9 @@ use super::{Executor, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
+/// Narrow frames are the ones whose features, such as logarithms, cost most to derive again.
+const MOST_KEPT_WIDTH: usize = 4;
+
 /// The probability of each state at each frame of a sequence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Posterior {
@@ -147,6 +150,10 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
         bytes_per_step,
         |pass, segment, turn| {
             history.keep(if turn { segment.len() } else { 0 });
+            // An E-step reads the frames again on the way back.
+            reader.keep_blocks = turn
+                && backward.is_counting()
+                && tile.width().is_some_and(|width| width <= MOST_KEPT_WIDTH);
             for steps in reader.blocks(segment.clone()) {
                 kernels.forward(pass, reader.table(model, steps.clone())?, &mut history);
                 seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));

@@ -32,6 +32,8 @@ pub struct Maximiser<'s, 'a, O: Observation + ?Sized + 'a> {
     pub settings: &'s Settings,
     store: O::Store<'a>,
     backend: crate::Backend,
+    /// The weight of the average frame.
+    pub(super) frame_weight: f64,
     pub(super) signals: Signals,
 }
 
@@ -43,6 +45,7 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
             settings,
             store: survey.gather()?,
             backend: survey.backend,
+            frame_weight: survey.mean_weight(),
             signals: Signals::default(),
         })
     }
@@ -64,7 +67,7 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         let mut expectation = Expectation::empty(model).merge(expectation)?;
         let (safeguards, mut mended) = (self.safeguards(), Vec::new());
         let mut statistics = std::mem::take(&mut expectation.emissions);
-        let least = if self.settings.plain { 0.0 } else { STARVED * expectation.frames().min(1.0) };
+        let least = if self.settings.plain { 0.0 } else { STARVED * self.frame_weight };
         for (state, (emission, statistics)) in
             model.emissions().iter().zip(&mut statistics).enumerate()
         {

@@ -23,6 +23,6 @@ pub use safeguards::Safeguards;
 pub(crate) use safeguards::Signals;
 pub use settings::{Part, Settings};
 pub(crate) use start::refit;
-pub use start::{canonical_order, split_mixtures, start};
+pub use start::{canonical_order, landmarks, split_mixtures, start};
 pub use statistics::Statistics;
 pub use survey::Survey;

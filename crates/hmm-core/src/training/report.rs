@@ -45,7 +45,7 @@ pub enum Stop {
     Converged,
     /// The iterations ran out first.
     IterationLimit,
-    /// An M-step that needed no floor lowered the objective by more than rounding, so the model
+    /// An M-step that needed no new floor lowered the objective by more than rounding, so the model
     /// before it was kept. An emission's `update` is wrong, or the given model broke a tie.
     ObjectiveFell,
     /// The progress callback asked for it.

@@ -9,6 +9,8 @@ use crate::{Float, Hmm, Result};
 
 /// A state with fewer expected frames than this counts as collapsed.
 const THIN: f64 = 3.0;
+/// A floored covariance is nearly singular, so its log-densities carry up to this much rounding.
+const FLOORED_ROUNDING: f64 = 1e-2;
 /// The most that `r` is taken to be.
 const SLOWEST: f64 = 0.999;
 
@@ -20,6 +22,8 @@ pub struct Run<E> {
     objectives: Vec<f64>,
     repairs: Vec<Repair>,
     floors: usize,
+    /// `THIN` frames, by weight.
+    thin: f64,
     stop: Option<Stop>,
 }
 
@@ -31,7 +35,15 @@ impl<E: Trainable> Run<E> {
         maximiser: &Maximiser<'_, '_, E::Observation>,
     ) -> Self {
         let objectives = vec![expectation.log_likelihood() + maximiser.log_prior(&model)];
-        Self { model, expectation, objectives, repairs: Vec::new(), floors: 0, stop: None }
+        Self {
+            model,
+            expectation,
+            objectives,
+            repairs: Vec::new(),
+            floors: 0,
+            thin: THIN * maximiser.frame_weight,
+            stop: None,
+        }
     }
 
     /// Climbs until it stops, or has taken `until` M-steps in all. `expect` is the E-step, in
@@ -60,24 +72,23 @@ impl<E: Trainable> Run<E> {
             let expectation = expect(&model)?;
             let objective = expectation.log_likelihood() + maximiser.log_prior(&model);
             let gain = objective - self.objective();
-            // Raising a variance to its floor may cost likelihood. Nothing else may.
-            let is_floored = mended.iter().any(|&(.., floors)| floors > 0);
+            let floors = mended.iter().map(|&(.., floors)| floors).sum();
             let fell = gain < -tolerance.max(accuracy * objective.abs().max(frames));
-            if fell && !is_floored {
-                self.stop = Some(Stop::ObjectiveFell);
+            // Raising a further variance to its floor may cost likelihood. Nothing else may.
+            if fell && floors <= self.floors {
+                let is_rounding = floors > 0 && gain > -FLOORED_ROUNDING * frames;
+                self.stop = Some(if is_rounding { Stop::Converged } else { Stop::ObjectiveFell });
                 break;
             }
             let rate = match self.objectives[..] {
                 [.., before, last] if last > before => (gain / (last - before)).clamp(0.0, SLOWEST),
                 _ => SLOWEST,
             };
-            // A fall on a floor that was already there is the rounding of a nearly singular matrix.
-            let is_new_floor = fell && self.floors == 0;
-            if tolerance > 0.0 && gain / (1.0 - rate) < tolerance && !is_new_floor {
+            if tolerance > 0.0 && !fell && gain / (1.0 - rate) < tolerance {
                 self.stop = Some(Stop::Converged);
             }
             self.note(&mended);
-            (self.model, self.expectation) = (model, expectation);
+            (self.model, self.expectation, self.floors) = (model, expectation, floors);
             self.objectives.push(objective);
         }
         Ok(())
@@ -85,7 +96,6 @@ impl<E: Trainable> Run<E> {
 
     fn note(&mut self, mended: &[(usize, RepairKind, usize)]) {
         let iteration = self.iterations();
-        self.floors = mended.iter().map(|&(.., floors)| floors).sum();
         for &(state, kind, _) in mended {
             let continued = |repair: &&mut Repair| {
                 (repair.state, repair.kind, repair.iterations.end) == (state, kind, iteration)
@@ -121,7 +131,8 @@ impl<E: Trainable> Run<E> {
 
     /// See [`Start::collapses`].
     pub fn collapses(&self) -> usize {
-        self.floors + self.expectation.occupancy().iter().filter(|&&frames| frames < THIN).count()
+        self.floors
+            + self.expectation.occupancy().iter().filter(|&&frames| frames < self.thin).count()
     }
 
     /// The line of the report for this run.

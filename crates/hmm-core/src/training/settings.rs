@@ -86,6 +86,11 @@ impl Settings {
                 check_row(format!("transition_prior[{index}]"), row)
             })?;
         }
+        if self.stationary && self.constrained(model.chain().clone())?.initial().contains(&0.0) {
+            return Err(Error::Conflict(
+                "a stationary chain never visits the states that it cannot return to",
+            ));
+        }
         for part in &self.frozen {
             match *part {
                 Part::State(state) if state >= states => {

@@ -1,5 +1,7 @@
 //! First models from the data: deal the surveyed frames out to the states, and take one M-step.
 
+use std::collections::BTreeSet;
+
 use rand::{Rng, RngExt};
 
 use super::{Maximiser, Part, StartKind, Survey, partition, update_emissions};
@@ -95,18 +97,53 @@ pub fn split_mixtures<E: Trainable>(
     Hmm::new(model.chain().clone(), seeded(model.emissions(), memberships, maximiser, true, rng)?)
 }
 
-/// The states in order of the mean of the first column over their frames. Observations that have
-/// no columns go by falling `occupancy`.
+/// Frames that a sample of the corpus must not miss, as `(sequence, frame)`: some of each known
+/// state, and those that k-means++ picks, which finds rare regimes.
+pub fn landmarks<O: Observation + ?Sized, F: Float>(
+    survey: &Survey<'_, O, F>,
+    maximiser: &Maximiser<'_, '_, O>,
+    states: usize,
+    rng: &mut dyn Rng,
+) -> BTreeSet<(usize, usize)> {
+    const PER_STATE: usize = 3;
+    let block = maximiser.safeguards().data;
+    let clusters = O::rows(block).map(|rows| {
+        partition::k_means(rows, &vec![1.0; rows.len()], PER_STATE * states, false, rng)
+    });
+    let (mut seen, mut labelled, mut landmarks) =
+        (BTreeSet::new(), vec![0; states], BTreeSet::new());
+    for (position, (piece, frame)) in survey.frames().enumerate() {
+        let is_new_cluster =
+            clusters.as_ref().is_some_and(|clusters| seen.insert(clusters[position]));
+        let is_needed_label = piece.known_state(frame).is_some_and(|state| {
+            labelled[state] += 1;
+            labelled[state] <= PER_STATE
+        });
+        if is_new_cluster || is_needed_label {
+            landmarks.insert((piece.index(), piece.place(frame).frame));
+        }
+    }
+    landmarks
+}
+
+/// The states in order of their means in the first column that varies. Without one,
+/// they go by falling `occupancy`.
 pub fn canonical_order<E: Trainable>(
     model: &Hmm<E>,
     occupancy: &[f64],
     maximiser: &Maximiser<'_, '_, E::Observation>,
 ) -> Vec<usize> {
     let block = maximiser.safeguards().data;
-    let keys: Vec<_> = match E::Observation::rows(block) {
-        Some(rows) => {
+    let varies = |column: &&[f64]| {
+        let mut values = column.iter().filter(|value| !value.is_nan());
+        values.next().is_some_and(|first| values.any(|value| value != first))
+    };
+    let column = E::Observation::rows(block)
+        .and_then(|rows| (0..rows.width()).map(|column| rows.column(column)).find(varies));
+    let keys: Vec<_> = match column {
+        Some(column) => {
             let mean = |shares: &Vec<f64>| {
-                let seen = || shares.iter().zip(rows.column::<f64>(0)).filter(|(_, x)| !x.is_nan());
+                let seen = || shares.iter().zip(column).filter(|(_, x)| !x.is_nan());
                 let total: f64 = seen().map(|(share, _)| share).sum();
                 if total > 0.0 {
                     seen().map(|(share, x)| share / total * x).sum()

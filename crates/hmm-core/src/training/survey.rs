@@ -68,6 +68,11 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
         self.picks.iter().map(|&(piece, frame)| (&self.pieces[piece], frame))
     }
 
+    /// The weight of the average frame.
+    pub(super) fn mean_weight(&self) -> f64 {
+        self.frames().map(|(piece, _)| piece.weight).sum::<f64>() / self.picks.len() as f64
+    }
+
     /// Whether the state of any frame is known.
     pub fn has_known_states(&self) -> bool {
         self.frames().any(|(piece, frame)| piece.known_state(frame).is_some())

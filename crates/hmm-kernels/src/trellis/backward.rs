@@ -72,6 +72,11 @@ impl<'a, F: Float> Backward<'a, F> {
         }
     }
 
+    /// Whether it sums the expected transitions.
+    pub fn is_counting(&self) -> bool {
+        !self.edge_counts.is_empty()
+    }
+
     /// The expected number of uses of each of the [`Transitions::edges`], over all sequences.
     pub fn counts(mut self) -> Vec<f64> {
         let stride = self.pair_sums.len() / self.transitions.states();

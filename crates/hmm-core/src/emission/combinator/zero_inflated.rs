@@ -140,7 +140,9 @@ impl<E: Trainable<Observation = [f64]>> Trainable for ZeroInflated<E> {
     }
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
-        if let Some(shares) = proportions(statistics.counts()) {
+        // An exact zero or one was given, and stays.
+        let is_free = self.zero_probability > 0.0 && self.zero_probability < 1.0;
+        if let Some(shares) = proportions(statistics.counts()).filter(|_| is_free) {
             self.zero_probability = shares[0].clamp(LEAST_SHARE, 1.0 - LEAST_SHARE);
         }
         statistics.parts()[0].apply(&mut self.inner, safeguards)
