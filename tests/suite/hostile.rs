@@ -84,7 +84,11 @@ proptest! {
                 assert!(fit.objectives.iter().all(|objective| objective.is_finite()) && !format!("{:?}", fit.model).contains("NaN"), "{context}");
                 let scores = sequences.iter().map(|frames| fit.model.log_likelihood(frames).unwrap());
                 assert_close(scores.sum(), fit.log_likelihood, 1e-5 * fit.log_likelihood.abs().max(len as f64));
-                assert_ne!(fit.stop, Stop::ObjectiveFell, "{:?} {:?}\n{context}", fit.objectives, fit.repairs);
+                // A step may fall only where it repairs, and one that stops the fit only under a repair.
+                let repairs = |step: usize| fit.repairs.iter().any(|repair| repair.iterations.contains(&step));
+                let rises = |(step, pair): (usize, &[f64])| repairs(step) || pair[1] > pair[0] - 1e-6 * pair[0].abs().max(len as f64);
+                assert!(fit.objectives.windows(2).enumerate().all(rises), "{:?}\n{context}", fit.objectives);
+                assert!(fit.stop != Stop::ObjectiveFell || repairs(fit.objectives.len().wrapping_sub(2)), "{context}");
             }
         }
     }

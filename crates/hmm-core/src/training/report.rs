@@ -46,7 +46,8 @@ pub enum Stop {
     /// The iterations ran out first.
     IterationLimit,
     /// An M-step that needed no new floor lowered the objective by more than rounding, so the model
-    /// before it was kept. An emission's `update` is wrong, or the given model broke a tie.
+    /// before it was kept. An emission's `update` is wrong, the given model broke a tie, or a floored
+    /// state is singular to rounding.
     ObjectiveFell,
     /// The progress callback asked for it.
     Cancelled,
