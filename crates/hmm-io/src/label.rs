@@ -1,0 +1,56 @@
+//! The name of a class.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The label of a class in a file. Numbers sort by value, and ahead of text.
+///
+/// ```
+/// # use hmm_io::Label;
+/// assert!(Label::parse("9") < Label::parse("10"));
+/// assert_eq!(Label::parse("007"), Label::from("007"));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected text or a whole number")]
+pub enum Label {
+    /// A whole number.
+    Integer(i64),
+    /// Anything else.
+    Text(String),
+}
+
+impl Label {
+    /// A number if `text` is just how that number prints, and otherwise the text itself.
+    pub fn parse(text: &str) -> Self {
+        let number = text.parse().ok().filter(|number: &i64| number.to_string() == text);
+        number.map_or_else(|| text.into(), Self::Integer)
+    }
+}
+
+impl From<i64> for Label {
+    fn from(number: i64) -> Self {
+        Self::Integer(number)
+    }
+}
+
+impl From<String> for Label {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Label {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Files for [hmmkit](https://docs.rs/hmmkit): [`ModelFile`] saves and loads models and classifiers.
+
+mod destination;
+mod error;
+mod label;
+mod model;
+
+pub use destination::Destination;
+pub use error::{Error, Result};
+pub use label::Label;
+pub use model::{Content, Describe, MAX_NESTING, ModelFile, emission_from_description};
