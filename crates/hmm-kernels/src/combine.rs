@@ -1,9 +1,9 @@
 //! Kernels that combine the columns of a matrix into one value for each row.
 
 use crate::Columns;
-use crate::extended::Extended;
-use crate::math::ln;
-use crate::simd::{Isa, Lanes, Vector, strips, unroll};
+use crate::float::Sealed;
+use crate::math::{ln, shifted_exp};
+use crate::simd::{Isa, Vector, strips, unroll};
 
 /// `out = constant + Σₖ coefficientₖ · columnₖ`.
 #[inline(always)]
@@ -34,6 +34,33 @@ pub(crate) fn affine<V: Vector>(
     }
 }
 
+/// `out = table[x]` for a single column `x`, or `-inf` where that is no index. It compares with each.
+#[inline(always)]
+pub(crate) fn look_up<V: Vector>(
+    isa: V::Isa,
+    column: Columns<'_, V::Float>,
+    table: &[f64],
+    out: &mut [V::Float],
+) {
+    assert_eq!((column.values.len(), column.len), (column.stride, out.len()));
+    for (first, count) in strips(out.len().div_ceil(V::LEN), V::Isa::ACCUMULATORS) {
+        unroll!(N = count, at most V::Isa::ACCUMULATORS, {
+            let x = &column.values[first * V::LEN..][..N * V::LEN];
+            let (mut found, mut key) = ([V::constant(isa, f64::NEG_INFINITY); N], V::zero(isa));
+            for &entry in table {
+                for (index, found) in found.iter_mut().enumerate() {
+                    let is_it = V::get(isa, x, index).equals(key);
+                    *found = V::select(is_it, V::constant(isa, entry), *found);
+                }
+                key = key + V::constant(isa, 1.0);
+            }
+            for (index, found) in found.into_iter().enumerate() {
+                found.store_partial(&mut out[(first + index) * V::LEN..]);
+            }
+        });
+    }
+}
+
 /// `out = ln Σₖ exp(offsetₖ + columnₖ)`. Each column becomes its share of the sum.
 #[inline(always)]
 pub(crate) fn log_sum_exp<V: Vector>(
@@ -44,7 +71,7 @@ pub(crate) fn log_sum_exp<V: Vector>(
 ) {
     let vectors = Columns::<V::Float>::stride(out.len()) / V::LEN;
     assert_eq!(table.len(), offsets.len() * vectors * V::LEN);
-    let level = V::Wide::constant(isa, 0.0);
+    let least = V::constant(isa, -f64::from(V::Float::FLUSH) * std::f64::consts::LN_2);
     for (index, out) in out.chunks_mut(V::LEN).enumerate() {
         // A finite start keeps a row of -inf from giving NaN.
         let mut top = V::splat(isa, num_traits::Float::min_value());
@@ -54,7 +81,8 @@ pub(crate) fn log_sum_exp<V: Vector>(
         let mut sum = V::zero(isa);
         for (k, &offset) in offsets.iter().enumerate() {
             let x = V::get(isa, table, k * vectors + index) + V::constant(isa, offset) - top;
-            let term = V::select(x.le(x), Extended::exp(isa, x).aligned(isa, level), x);
+            let term = shifted_exp(isa, x.max(least), V::zero(isa));
+            let term = V::select(x.lt(least), V::zero(isa), V::select(x.le(x), term, x));
             term.put(table, k * vectors + index);
             sum = sum + term;
         }

@@ -8,7 +8,7 @@ use crate::{Columns, QuadraticForm, combine, elementwise, math, moments, quadrat
 macro_rules! kernels {
     (|$isa:ident| $($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $output:ty)? $body:block)*) => {
         /// The kernels of one [`Backend`](crate::Backend), in precision `F`.
-        pub trait Kernels<F>: Send + Sync {
+        pub trait Kernels<F: crate::Float>: Send + Sync {
             $($(#[$doc])* fn $name(&self, $($argument: $type),*) $(-> $output)?;)*
         }
 
@@ -51,6 +51,11 @@ kernels! { |isa|
         combine::affine::<V>(isa, frames, coefficients, constant, out)
     }
 
+    /// `out[t] = table[frame t]`, or `-inf` if that is no index. For one column and a short table.
+    fn look_up(frames: Columns<'_, F>, table: &[f64], out: &mut [F]) {
+        combine::look_up::<V>(isa, frames, table, out)
+    }
+
     /// `out[t] = ln Σₖ exp(offsets[k] + column k of table at t)`, where `table` is laid out as
     /// [`Columns`]. Each entry of the table becomes its share of the sum.
     fn log_sum_exp(table: &mut [F], offsets: &[f64], out: &mut [F]) {
@@ -87,7 +92,7 @@ kernels! { |isa|
     /// The filtered probabilities of the steps in `history`. For each step and lane, `scales` gets
     /// the logarithms of what re-centring took out of the row, and of the row's total after that.
     fn filtered(pass: &Forward<'_, F>, history: &History<F>, out: &mut Probabilities<F>, scales: &mut Vec<[f64; 2]>) {
-        trellis::by_layout!(pass.layout(), L => trellis::forward::filtered::<V, L>(isa, pass, history, out, scales))
+        trellis::by_layout!(pass.layout(), L => trellis::history::filtered::<V, L>(isa, pass, history, out, scales))
     }
 
     /// Takes the last `steps` steps off `history`, and gives their smoothed probabilities.

@@ -50,7 +50,7 @@ impl<V: Vector> Extended<V> {
 
 /// Storage for extended numbers.
 #[derive(Debug, Default)]
-pub(crate) struct ExtendedBuffer<F> {
+pub(crate) struct ExtendedBuffer<F: Float> {
     pub mantissas: Buffer<F>,
     pub exponents: Buffer<f64>,
 }
@@ -101,6 +101,11 @@ impl<F: Float> Clone for ExtendedBuffer<F> {
     fn clone(&self) -> Self {
         Self { mantissas: self.mantissas.clone(), exponents: self.exponents.clone() }
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.mantissas.clone_from(&source.mantissas);
+        self.exponents.clone_from(&source.exponents);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +122,12 @@ impl<F: Float> Row<'_, F> {
             exponent: V::Wide::get(isa, self.exponents, index),
         }
     }
+
+    /// The logarithm of one number. Without exponents, the mantissas are the numbers.
+    pub fn ln(self, index: usize) -> f64 {
+        let exponent = self.exponents.get(index).unwrap_or(&0.0);
+        self.mantissas[index].into().ln() + exponent * std::f64::consts::LN_2
+    }
 }
 
 pub(crate) struct RowMut<'a, F> {
@@ -128,6 +139,14 @@ impl<F: Float> RowMut<'_, F> {
     #[inline(always)]
     pub fn as_row(&self) -> Row<'_, F> {
         Row { mantissas: self.mantissas, exponents: self.exponents }
+    }
+
+    #[inline(always)]
+    pub fn slice(&mut self, values: std::ops::Range<usize>) -> RowMut<'_, F> {
+        RowMut {
+            mantissas: &mut self.mantissas[values.clone()],
+            exponents: &mut self.exponents[values],
+        }
     }
 
     #[inline(always)]

@@ -41,7 +41,9 @@ pub trait Sealed: Sized + 'static {
     const LN_SERIES: &'static [f64];
 
     /// Not generic, so the kernels are compiled in this crate and with its profile.
-    fn kernels(backend: Backend) -> &'static dyn Kernels<Self>;
+    fn kernels(backend: Backend) -> &'static dyn Kernels<Self>
+    where
+        Self: Float;
 }
 
 impl Float for f32 {

@@ -63,15 +63,38 @@ fn polynomial<V: Vector>(isa: V::Isa, coefficients: &[f64], x: V) -> V {
 /// underflows, and `-inf` gives `e = -inf`.
 #[inline(always)]
 pub(crate) fn split_exp<V: Vector>(isa: V::Isa, x: V) -> (V, V) {
-    let [high, low] = V::Float::LN_2;
     let exponent = (x * V::constant(isa, LOG2_E)).round();
-    let rest = exponent.mul_add(V::constant(isa, -high), x);
-    let rest = exponent.mul_add(V::constant(isa, -low), rest);
     // Once x has no fractional digits, the remainder is rounding noise.
     let meaningful = x.abs().lt(V::constant(isa, whole::<V>()));
-    let rest = V::select(meaningful, rest, V::zero(isa));
-    let series = polynomial(isa, V::Float::EXP_SERIES, rest);
-    (series.mul_add(rest * rest, rest) + V::constant(isa, 1.0), exponent)
+    let rest = V::select(meaningful, remainder(isa, x, exponent), V::zero(isa));
+    (exp_near_zero(isa, rest), exponent)
+}
+
+/// `exp(x) / 2^shift`, for a whole `shift` and an `x` that is [`moderate`]. The result must be normal.
+#[inline(always)]
+pub(crate) fn shifted_exp<V: Vector>(isa: V::Isa, x: V, shift: V) -> V {
+    // This sum rounds to a whole number, whose low bits are the biased exponent of the result.
+    let rounder = V::constant(isa, whole::<V>() + f64::from(V::Float::BIAS)) - shift;
+    let rounded = x.mul_add(V::constant(isa, LOG2_E), rounder);
+    exp_near_zero(isa, remainder(isa, x, rounded - rounder)) * rounded.shift_to_exponent()
+}
+
+/// The size up to which a value has digits to spare after its point.
+#[inline(always)]
+pub(crate) fn moderate<V: Vector>(isa: V::Isa) -> V {
+    V::constant(isa, whole::<V>() / 64.0)
+}
+
+/// `x − exponent · ln 2`.
+#[inline(always)]
+fn remainder<V: Vector>(isa: V::Isa, x: V, exponent: V) -> V {
+    let [high, low] = V::Float::LN_2;
+    exponent.mul_add(V::constant(isa, -low), exponent.mul_add(V::constant(isa, -high), x))
+}
+
+#[inline(always)]
+fn exp_near_zero<V: Vector>(isa: V::Isa, x: V) -> V {
+    polynomial(isa, V::Float::EXP_SERIES, x).mul_add(x * x, x) + V::constant(isa, 1.0)
 }
 
 #[inline(always)]

@@ -20,6 +20,8 @@ pub struct Block<'a, O: Observation + ?Sized + 'a = [f64]> {
     pub(super) view: O::View<'a>,
     pub(super) len: usize,
     pub(super) backend: Backend,
+    /// Whether an E-step will come back to it, so that what scoring finds is worth keeping.
+    pub(crate) is_kept: bool,
 }
 
 impl<'a, O: Observation + ?Sized> Block<'a, O> {
@@ -121,9 +123,10 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         out: &mut [F],
     ) -> Buffer<F> {
         let stride = Columns::<F>::stride(self.len);
-        let mut table = Buffer::zeros(emissions.len() * stride);
+        let mut table = Buffer::scratch(emissions.len() * stride);
         for (emission, column) in emissions.iter().zip(table.chunks_exact_mut(stride)) {
             self.score(emission, &mut column[..self.len]);
+            column[self.len..].fill(F::zero());
         }
         self.kernels().log_sum_exp(&mut table, offsets, out);
         table
@@ -192,6 +195,15 @@ impl<'a> Block<'a> {
     /// type `T`, and shared by every state of every model, so give each use a type of its own.
     pub fn shared<T: Any>(&self, make: impl FnOnce() -> T) -> Rc<T> {
         self.view.store.cache.get_or_make([self.view.first, self.view.width], make)
+    }
+
+    /// Leaves a value with these columns, for [`recall`](Self::recall).
+    pub(crate) fn remember<T: Any>(&self, key: usize, value: T) {
+        self.view.store.cache.get_or_make([self.view.first, key], || value);
+    }
+
+    pub(crate) fn recall<T: Any>(&self, key: usize) -> Option<Rc<T>> {
+        self.view.store.cache.get([self.view.first, key])
     }
 
     #[inline]

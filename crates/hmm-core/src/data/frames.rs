@@ -81,6 +81,13 @@ impl<'a, F: Float> Frames<'a, F> {
         })
     }
 
+    pub(super) fn as_flat(&self) -> Option<&'a [F]> {
+        match self.0 {
+            Rows::Flat { values, .. } => Some(values),
+            Rows::Nested(_) => None,
+        }
+    }
+
     /// The first frame that is not `expected` wide, and its width.
     pub(super) fn misfit(&self, expected: usize) -> Option<(usize, usize)> {
         let distinct = match self.0 {

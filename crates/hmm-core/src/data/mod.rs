@@ -10,4 +10,4 @@ pub use block::Block;
 pub use frames::Frames;
 pub use observation::Observation;
 pub use sequence::{Sequence, Sequences};
-pub(crate) use store::{ColumnStore, Subset};
+pub(crate) use store::{ColumnStore, Shape, Subset};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::store::{Cache, ColumnStore, Window};
+use super::store::{Cache, ColumnStore, Shape, Window};
 use super::{Block, Frames};
 use crate::{Backend, Float};
 
@@ -52,15 +52,15 @@ pub trait Observation: Sync + Sealed {
         None
     }
 
-    /// Replaces the contents of `store` by `len` frames. `frame` gives the sequence and the index
-    /// of each. If `check`, an infinite value is an error: its position, column and value.
+    /// Replaces the contents of `store` by one frame of each `lane` at each step. A lane that runs
+    /// out repeats its last. If `check`, an infinite value is an error: its position, column and value.
     #[doc(hidden)]
     fn gather<'a, F: Float>(
         store: &mut Self::Store<'a>,
         backend: Backend,
-        shape: (usize, Option<usize>),
+        shape: Shape,
         check: bool,
-        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+        lane: impl Fn(usize) -> Self::Slice<'a, F>,
     ) -> Result<(), (usize, usize, f64)>;
 
     #[doc(hidden)]
@@ -149,18 +149,23 @@ impl<T: Sync> Observation for T {
     fn gather<'a, F: Float>(
         store: &mut References<'a, T>,
         _: Backend,
-        (len, _): (usize, Option<usize>),
+        Shape { steps, lanes, .. }: Shape,
         _: bool,
-        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+        lane: impl Fn(usize) -> Self::Slice<'a, F>,
     ) -> Result<(), (usize, usize, f64)> {
         store.cache.clear();
         store.frames.clear();
-        store.frames.extend((0..len).map(frame).map(|(slice, index)| &slice[index]));
+        store.frames.resize(steps * lanes, &lane(0)[0]);
+        for (first, frames) in (0..lanes).map(lane).enumerate() {
+            for (step, place) in store.frames[first..].iter_mut().step_by(lanes).enumerate() {
+                *place = &frames[step.min(frames.len() - 1)];
+            }
+        }
         Ok(())
     }
 
     fn block<'a>(store: &'a References<'_, T>, backend: Backend) -> Block<'a, T> {
-        Block { view: store, len: store.frames.len(), backend }
+        Block { view: store, len: store.frames.len(), backend, is_kept: false }
     }
 
     fn frames<'a>(view: Self::View<'a>) -> impl ExactSizeIterator<Item = &'a T>
@@ -200,14 +205,11 @@ impl Observation for [f64] {
     fn gather<'a, F: Float>(
         store: &mut ColumnStore,
         backend: Backend,
-        (len, width): (usize, Option<usize>),
+        shape: Shape,
         check: bool,
-        frame: impl Fn(usize) -> (Self::Slice<'a, F>, usize),
+        lane: impl Fn(usize) -> Self::Slice<'a, F>,
     ) -> Result<(), (usize, usize, f64)> {
-        store.transpose(len, width.unwrap_or(1), |position| {
-            let (slice, index) = frame(position);
-            slice.frame(index)
-        });
+        store.interleave(shape, lane);
         if check { store.inspect::<F>(backend) } else { Ok(()) }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use hmm_kernels::{Buffer, Columns, PerFloat};
 
-use super::Block;
+use super::{Block, Frames};
 use crate::{Backend, Float};
 
 /// Values that were derived from a block, by their type and a key.
@@ -17,18 +17,45 @@ type Key = [usize; 2];
 
 impl Cache {
     pub(super) fn get_or_make<T: Any>(&self, key: Key, make: impl FnOnce() -> T) -> Rc<T> {
-        let of_type = |(_, value): &(Key, Rc<dyn Any>)| Rc::clone(value).downcast().ok();
-        let found = self.0.borrow().iter().filter(|entry| entry.0 == key).find_map(of_type);
-        found.unwrap_or_else(|| {
+        self.get(key).unwrap_or_else(|| {
             let value = Rc::new(make());
             self.0.borrow_mut().push((key, Rc::clone(&value) as Rc<dyn Any>));
             value
         })
     }
 
+    pub(super) fn get<T: Any>(&self, key: Key) -> Option<Rc<T>> {
+        let of_type = |(_, value): &(Key, Rc<dyn Any>)| Rc::clone(value).downcast().ok();
+        self.0.borrow().iter().filter(|entry| entry.0 == key).find_map(of_type)
+    }
+
     pub(super) fn clear(&mut self) {
         self.0.get_mut().clear();
     }
+}
+
+/// The size of a block. Its frames go step after step, with one for each lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub steps: usize,
+    pub lanes: usize,
+    pub width: usize,
+}
+
+/// Lanes that are copied side by side, so that a cache line is written at once.
+const GROUP: usize = 8;
+
+/// The values of a group of lanes, if all are flat and none runs out.
+#[inline]
+fn whole_group<'a, F: Float>(
+    Shape { steps, width, .. }: Shape,
+    lane: impl Fn(usize) -> Frames<'a, F>,
+) -> Option<[&'a [F]; GROUP]> {
+    let mut group = [&[][..]; GROUP];
+    for (index, values) in group.iter_mut().enumerate() {
+        *values = lane(index).as_flat()?.get(..steps * width)?;
+    }
+    Some(group)
 }
 
 type Lazy<F> = OnceCell<Buffer<F>>;
@@ -64,19 +91,46 @@ impl ColumnStore {
         store
     }
 
-    /// Takes `len` rows of `width` values.
-    pub(crate) fn transpose<F: Float, Row: AsRef<[F]>>(
+    /// The same frames, by column.
+    pub(crate) fn from_rows<F: Float>(rows: Frames<'_, F>) -> Self {
+        let (mut store, width) = (Self::default(), rows.frame(0).len());
+        store.interleave(Shape { steps: rows.len(), lanes: 1, width }, |_| rows);
+        store
+    }
+
+    /// Takes one frame of each `lane` at each step. A lane that runs out repeats its last.
+    pub(crate) fn interleave<'a, F: Float>(
         &mut self,
-        len: usize,
-        width: usize,
-        row: impl Fn(usize) -> Row,
+        shape: Shape,
+        lane: impl Fn(usize) -> Frames<'a, F>,
     ) {
-        self.replace(len, width, |values: &mut [F], stride| {
-            for position in 0..len {
-                let mut index = position;
-                for &value in row(position).as_ref() {
-                    values[index] = value;
-                    index += stride;
+        let Shape { steps, lanes, width } = shape;
+        self.replace(steps * lanes, width, |values: &mut [F], stride| {
+            let mut first = 0;
+            while first < lanes {
+                if lanes - first >= GROUP
+                    && let Some(group) = whole_group(shape, |k| lane(first + k))
+                {
+                    for (column, values) in values.chunks_exact_mut(stride).enumerate() {
+                        for (step, values) in values.chunks_mut(lanes).take(steps).enumerate() {
+                            let index = step * width + column;
+                            for (value, lane) in values[first..first + GROUP].iter_mut().zip(&group)
+                            {
+                                *value = lane[index];
+                            }
+                        }
+                    }
+                    first += GROUP;
+                } else {
+                    let frames = lane(first);
+                    for step in 0..steps {
+                        let mut index = step * lanes + first;
+                        for &value in frames.frame(step.min(frames.len() - 1)) {
+                            values[index] = value;
+                            index += stride;
+                        }
+                    }
+                    first += 1;
                 }
             }
         });
@@ -119,7 +173,8 @@ impl ColumnStore {
 
     #[inline]
     pub(crate) fn block(&self, backend: Backend) -> Block<'_> {
-        Block { view: Window { store: self, first: 0, width: self.width }, len: self.len, backend }
+        let view = Window { store: self, first: 0, width: self.width };
+        Block { view, len: self.len, backend, is_kept: false }
     }
 
     #[inline]
@@ -136,12 +191,13 @@ impl ColumnStore {
 
     fn converted<From: Float, To: Float>(&self) -> Buffer<To> {
         let (columns, stride) = (self.columns::<From>(), Columns::<To>::stride(self.len));
-        let mut buffer = Buffer::zeros(self.width * stride);
+        let mut buffer = Buffer::scratch(self.width * stride);
         for (index, column) in buffer.chunks_exact_mut(stride).enumerate() {
             column
                 .iter_mut()
                 .zip(columns.column(index))
                 .for_each(|(to, &from)| *to = To::from_f64(from.into()));
+            column[self.len..].fill(To::zero());
         }
         buffer
     }

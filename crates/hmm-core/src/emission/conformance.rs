@@ -14,7 +14,7 @@ use super::{Block, Emission, Observation, Safeguards, Sample, Statistics, Traina
 use crate::data::ColumnStore;
 use crate::inference::Tile;
 use crate::training::{Settings, Signals, update_emissions};
-use crate::{Backend, Chain, Error, Float, Hmm, Sequence};
+use crate::{Backend, Chain, Error, Float, Frames, Hmm, Sequence};
 
 /// How many frames [`check`] draws.
 const FRAMES: usize = 4000;
@@ -176,9 +176,8 @@ pub fn check_scoring<E: Emission>(
 
             let mut rounded = ColumnStore::default();
             if let Some(rows) = E::Observation::rows(block) {
-                let frames: Vec<Vec<f32>> =
-                    rows.frames().map(|x| x.iter().map(|&x| x as f32).collect()).collect();
-                rounded.transpose(len, rows.width(), |t| &frames[t]);
+                let values: Vec<_> = rows.frames().flatten().map(|&x| x as f32).collect();
+                rounded = ColumnStore::from_rows(Frames::flat(&values, rows.width()));
             }
             let rounded = rounded.with_gaps();
             compare::<E, f32>(

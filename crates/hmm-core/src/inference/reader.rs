@@ -14,6 +14,7 @@ const FRAME_BYTES: usize = 20 << 10;
 const TABLE_BYTES: usize = 128 << 10;
 /// Vectors of frames in a block. The least fills the registers, and more than the most gains nothing.
 const VECTORS: Range<usize> = 8..32;
+const TRAINING_SCALE: usize = 4;
 
 pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
     tile: &'t Tile<'a, O, F>,
@@ -31,9 +32,19 @@ pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
 impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
     /// A reader for models of up to `states` states.
     pub fn new(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize) -> Self {
-        let fitting =
-            (FRAME_BYTES / tile.width().unwrap_or(1).max(1)).min(TABLE_BYTES / states) / 64;
-        let vectors = (fitting / VECTORS.start * VECTORS.start).clamp(VECTORS.start, VECTORS.end);
+        Self::scaled(tile, backend, states, 1)
+    }
+
+    /// The same for an E-step, whose blocks are longer, since each ends in a merge of statistics.
+    pub fn for_training(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize) -> Self {
+        Self::scaled(tile, backend, states, TRAINING_SCALE)
+    }
+
+    fn scaled(tile: &'t Tile<'a, O, F>, backend: Backend, states: usize, scale: usize) -> Self {
+        let frame_bytes = scale * FRAME_BYTES / tile.width().unwrap_or(1).max(1);
+        let fitting = frame_bytes.min(TABLE_BYTES / states) / 64;
+        let vectors =
+            (fitting / VECTORS.start * VECTORS.start).clamp(VECTORS.start, scale * VECTORS.end);
         let steps = vectors * F::LANES / tile.lanes;
         let block_steps = tile.grain.map_or(steps, |grain| grain.min(1 << steps.ilog2()));
         Self {
@@ -65,18 +76,9 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
             if self.keep_blocks && self.loaded.end == steps.start && !self.loaded.is_empty() {
                 self.kept.push((self.loaded.clone(), std::mem::take(&mut self.store)));
             }
-            let tile = self.tile;
-            // The number of lanes is a power of two.
-            let (shift, mask) = (tile.lanes.trailing_zeros(), tile.lanes - 1);
-            let frame =
-                |position: usize| tile.frame(position & mask, steps.start + (position >> shift));
-            gather(
-                &mut self.store,
-                self.backend,
-                steps.len() * tile.lanes,
-                !E::OBSERVES_LOG_DENSITIES,
-                frame,
-            )?;
+            let (tile, check) = (self.tile, !E::OBSERVES_LOG_DENSITIES);
+            let lane = |lane| (tile.piece(lane), steps.start);
+            gather(&mut self.store, self.backend, [steps.len(), tile.lanes], check, lane)?;
             self.loaded = steps;
         }
         Ok(O::block(&self.store, self.backend))
@@ -90,9 +92,13 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         steps: Range<usize>,
     ) -> Result<Columns<'_, F>> {
         let len = self.frames::<E>(steps.clone())?.len();
-        let block = O::block(&self.store, self.backend);
+        let mut block = O::block(&self.store, self.backend);
+        block.is_kept = self.keep_blocks;
         let stride = Columns::<F>::stride(len);
-        let table = self.table.reuse(model.states() * stride);
+        if self.table.len() != model.states() * stride {
+            self.table.reuse(model.states() * stride).fill(F::zero());
+        }
+        let table = &mut *self.table;
         for (emission, column) in model.emissions().iter().zip(table.chunks_exact_mut(stride)) {
             block.score(emission, &mut column[..len]);
         }

@@ -11,8 +11,8 @@ use super::{Executor, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
-/// Narrow frames are the ones whose features, such as logarithms, cost most to derive again.
-const MOST_KEPT_WIDTH: usize = 4;
+/// An E-step keeps its blocks for the way back, while they hold at most this many values and densities.
+const MOST_KEPT_VALUES: usize = 1 << 20;
 
 /// The probability of each state at each frame of a sequence.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,7 +138,8 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
     ) -> Result<()>,
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let kernels = model.backend().kernels();
-    let mut reader = Reader::new(tile, model.backend(), model.states());
+    let reader = if backward.is_counting() { Reader::for_training } else { Reader::new };
+    let mut reader = reader(tile, model.backend(), model.states());
     let (mut history, mut block) = (History::default(), Probabilities::default());
     let pass = Forward::new(model.chain().prepared(), tile.lengths());
     let bytes_per_step = pass.bytes_per_step();
@@ -150,10 +151,8 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
         bytes_per_step,
         |pass, segment, turn| {
             history.keep(if turn { segment.len() } else { 0 });
-            // An E-step reads the frames again on the way back.
-            reader.keep_blocks = turn
-                && backward.is_counting()
-                && tile.width().is_some_and(|width| width <= MOST_KEPT_WIDTH);
+            let values = segment.len() * tile.lanes * (tile.width().unwrap_or(1) + model.states());
+            reader.keep_blocks = turn && backward.is_counting() && values <= MOST_KEPT_VALUES;
             for steps in reader.blocks(segment.clone()) {
                 kernels.forward(pass, reader.table(model, steps.clone())?, &mut history);
                 seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));

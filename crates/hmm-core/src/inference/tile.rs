@@ -7,6 +7,7 @@ use std::ops::Range;
 use hmm_kernels::MAX_LANES;
 
 use super::Piece;
+use crate::data::Shape;
 use crate::{Backend, Error, Float, Observation, Place, Result};
 
 /// One sequence, or a few of similar length, longest first.
@@ -78,15 +79,15 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         self.pieces[0].width
     }
 
-    /// The sequence and the frame in a lane at a step. Past its end, a sequence repeats its last frame.
+    /// The sequence in a lane. Spare lanes have one too.
     #[inline]
-    pub(crate) fn frame(&self, lane: usize, step: usize) -> (&Piece<'a, O, F>, usize) {
-        (&self.pieces[lane], step.min(self.lengths[lane] - 1))
+    pub(crate) fn piece(&self, lane: usize) -> &Piece<'a, O, F> {
+        &self.pieces[lane]
     }
 
+    /// Where the frame in a lane at a step is. Past its end, a sequence repeats its last frame.
     pub(crate) fn place(&self, lane: usize, step: usize) -> Place {
-        let (piece, frame) = self.frame(lane, step);
-        piece.place(frame)
+        self.pieces[lane].place(step.min(self.lengths[lane] - 1))
     }
 
     /// Some frames of one lane, as a block of their own.
@@ -98,33 +99,31 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         check: bool,
     ) -> Result<O::Store<'a>> {
         let mut store = O::Store::default();
-        gather(&mut store, backend, steps.len(), check, |position| {
-            self.frame(lane, steps.start + position)
-        })?;
+        gather(&mut store, backend, [steps.len(), 1], check, |_| (self.piece(lane), steps.start))?;
         Ok(store)
     }
 }
 
-/// Replaces the contents of `store` by `len` frames, each of some sequence. If `check`, an infinite
-/// value is an error and NaN is missing.
+/// Replaces the contents of `store` by some steps of some lanes. `lane` gives the sequence of each,
+/// and its first frame. If `check`, an infinite value is an error and NaN is missing.
 #[inline]
 pub(crate) fn gather<'p, 'a: 'p, O: Observation + ?Sized + 'a, F: Float>(
     store: &mut O::Store<'a>,
     backend: Backend,
-    len: usize,
+    [steps, lanes]: [usize; 2],
     check: bool,
-    frame: impl Fn(usize) -> (&'p Piece<'a, O, F>, usize),
+    lane: impl Fn(usize) -> (&'p Piece<'a, O, F>, usize),
 ) -> Result<()> {
-    let in_slice = |position| {
-        let (piece, index) = frame(position);
-        (piece.slice, index)
+    let frames = |index| {
+        let (piece, first) = lane(index);
+        O::window(piece.slice, first.min(piece.len() - 1)..piece.len())
     };
-    O::gather(store, backend, (len, frame(0).0.width), check, in_slice).map_err(
-        |(position, column, value)| {
-            let (piece, index) = frame(position);
-            Error::InfiniteObservation { at: piece.place(index), column, value }
-        },
-    )
+    let shape = Shape { steps, lanes, width: lane(0).0.width.unwrap_or(1) };
+    O::gather(store, backend, shape, check, frames).map_err(|(position, column, value)| {
+        let (piece, first) = lane(position % lanes);
+        let at = piece.place((first + position / lanes).min(piece.len() - 1));
+        Error::InfiniteObservation { at, column, value }
+    })
 }
 
 impl<O: Observation + ?Sized, F: Float> fmt::Debug for Tile<'_, O, F> {

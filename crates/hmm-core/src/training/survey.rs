@@ -80,7 +80,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
 
     pub(super) fn gather(&self) -> Result<O::Store<'a>> {
         let mut store = O::Store::default();
-        gather(&mut store, self.backend, self.picks.len(), true, |position| {
+        gather(&mut store, self.backend, [1, self.picks.len()], true, |position| {
             (&self.pieces[self.picks[position].0], self.picks[position].1)
         })?;
         Ok(store)

@@ -127,6 +127,7 @@ pub(crate) trait Vector: Lanes + Mul<Output = Self> + Div<Output = Self> {
     fn lt(self, other: Self) -> Self::Mask;
     /// False where either is NaN.
     fn le(self, other: Self) -> Self::Mask;
+    fn equals(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
     /// Bit `k` is lane `k`.
     fn bits(mask: Self::Mask) -> u32;
@@ -163,7 +164,7 @@ macro_rules! unroll {
 }
 pub(crate) use unroll;
 
-/// Cuts `0..len` into strips of `most` (8, 4 or 2), then narrower ones, as `(start, width)`.
+/// Cuts `0..len` into strips of `most` (8, or up to 4), then narrower ones, as `(start, width)`.
 #[inline(always)]
 pub(crate) fn strips(len: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
     let mut next = 0;

@@ -50,6 +50,7 @@ macro_rules! vector {
                 fn reduce_sum(self) -> $float { self.reduce_add() }
                 fn lt(self, other: Self) -> Self { self.simd_lt(other) }
                 fn le(self, other: Self) -> Self { self.simd_le(other) }
+                fn equals(self, other: Self) -> Self { self.simd_eq(other) }
                 fn select(mask: Self, yes: Self, no: Self) -> Self { $vector::select(mask, yes, no) }
                 fn bits(mask: Self) -> u32 { mask.to_bitmask() }
                 fn any(mask: Self) -> bool { $vector::any(mask) }

@@ -54,6 +54,7 @@ macro_rules! vector {
                 fn reduce_sum(self) -> $float { SimdBase::reduce_sum(self) }
                 fn lt(self, other: Self) -> $mask<S> { self.simd_lt(other) }
                 fn le(self, other: Self) -> $mask<S> { self.simd_le(other) }
+                fn equals(self, other: Self) -> $mask<S> { self.simd_eq(other) }
                 fn select(mask: $mask<S>, yes: Self, no: Self) -> Self { mask.select(yes, no) }
                 fn bits(mask: $mask<S>) -> u32 { mask.to_bitmask() as u32 }
                 fn any(mask: $mask<S>) -> bool { mask.any_true() }

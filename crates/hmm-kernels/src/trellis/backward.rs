@@ -8,7 +8,8 @@
 //! and what underflows never matters. It needs no densities and no `exp`. Where the forward pass
 //! trusted its dense product, so does this. Elsewhere it forms the shares edge by edge.
 
-use super::forward::{History, plain, safe_sum};
+use super::forward::safe_sum;
+use super::history::{History, plain};
 use super::layout::{Arrangement, Layout, Operand, Whole};
 use super::plan::{Exact, SumPlan, Transitions};
 use super::probabilities::Probabilities;
@@ -20,13 +21,15 @@ use crate::math::two_to;
 use crate::simd::{Isa, Vector, strips, unroll};
 use crate::{Buffer, Float, MAX_LANES};
 
-/// A backward pass between two blocks.
-#[derive(Debug)]
-pub struct Backward<'a, F> {
+/// A backward pass between two blocks. A clone is a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Backward<'a, F: Float> {
     transitions: &'a Transitions,
     plan: &'a SumPlan<F>,
     lengths: &'a [usize],
     weights: [F; MAX_LANES],
+    /// One in the lanes whose moves are counted, and zero in the others.
+    counted: [F; MAX_LANES],
     /// The number of steps still to undo.
     step: usize,
     /// `γ` of the step after, times the weight. It is zero past the end of a sequence.
@@ -63,6 +66,7 @@ impl<'a, F: Float> Backward<'a, F> {
             plan,
             lengths,
             weights: std::array::from_fn(weight),
+            counted: [F::one(); MAX_LANES],
             step: lengths[0],
             next: Buffer::zeros(plan.row_len),
             aligned: Buffer::default(),
@@ -75,6 +79,12 @@ impl<'a, F: Float> Backward<'a, F> {
     /// Whether it sums the expected transitions.
     pub fn is_counting(&self) -> bool {
         !self.edge_counts.is_empty()
+    }
+
+    /// From here on, counts the moves of only those sequences that are `chosen`.
+    pub fn count_only(&mut self, chosen: impl Fn(usize) -> bool) {
+        let last = self.lengths.len() - 1;
+        self.counted = std::array::from_fn(|lane| F::from_f64(chosen(lane.min(last)).into()));
     }
 
     /// The expected number of uses of each of the [`Transitions::edges`], over all sequences.
@@ -108,7 +118,10 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
     let lines = row_len / V::LEN;
     let (zero, safe) = (V::zero(isa), safe_sum::<V>(isa));
     let rows = out.reuse(L::LAYOUT, transitions.states(), steps);
-    let factors_len = if plan.dense.is_some() { rows.len() } else { 0 };
+    // The factors of each step are kept only if their products are wanted.
+    let factors_stride = if pass.pair_sums.is_empty() { 0 } else { row_len };
+    let factors_len = row_len.max(steps * factors_stride);
+    let counted = V::load(isa, &pass.counted);
     let (all_aligned, all_ratios) =
         (pass.aligned.reuse(factors_len), pass.ratios.reuse(factors_len));
     let next = &mut pass.next[..row_len];
@@ -116,37 +129,35 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
     for (index, gamma) in rows.chunks_exact_mut(row_len).enumerate().rev() {
         pass.step -= 1;
         history.steps -= 1;
-        let alpha = history.alpha.row(history.steps, row_len);
+        let alpha = history.row(history.steps, row_len);
 
         if let Some([_, transposed]) = &plan.dense {
             let sums = &history.sums[history.steps * row_len..][..row_len];
-            let aligned = &mut all_aligned[index * row_len..][..row_len];
-            let ratios = &mut all_ratios[index * row_len..][..row_len];
-            let mut any_unsafe = false;
-            for line in 0..lines {
-                let sum = V::get(isa, sums, line);
-                let trusted = !V::any(sum.lt(safe));
+            let aligned = &mut all_aligned[index * factors_stride..][..row_len];
+            let ratios = &mut all_ratios[index * factors_stride..][..row_len];
+            let (mut any_unsafe, is_plain) = (false, alpha.exponents.is_empty());
+            for (ratio, (next, sum)) in ratios
+                .chunks_exact_mut(V::LEN)
+                .zip(next.chunks_exact(V::LEN).zip(sums.chunks_exact(V::LEN)))
+            {
+                let (next, sum) = (V::load(isa, next), V::load(isa, sum));
+                let trusted = is_plain || !V::any(sum.lt(safe));
                 any_unsafe |= !trusted;
-                let ratio = if trusted { V::get(isa, next, line) / sum } else { zero };
-                ratio.put(ratios, line);
+                (if trusted { next / sum } else { zero }).store(ratio);
             }
             transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
-            for line in 0..lines {
+            for (line, (gamma, aligned)) in
+                gamma.chunks_exact_mut(V::LEN).zip(aligned.chunks_exact_mut(V::LEN)).enumerate()
+            {
                 let alpha = plain::<V>(isa, alpha, line);
-                alpha.put(aligned, line);
-                (alpha * V::get(isa, gamma, line)).put(gamma, line);
+                (alpha * counted).store(aligned);
+                (alpha * V::load(isa, gamma)).store(gamma);
             }
             for line in 0..if any_unsafe { lines } else { 0 } {
                 if V::any(V::get(isa, sums, line).lt(safe)) {
                     let (exact, next) = (plan.edges(&transitions.graph), V::get(isa, next, line));
-                    share_out::<V, L>(
-                        isa,
-                        exact,
-                        alpha,
-                        (line, next),
-                        gamma,
-                        &mut pass.edge_counts,
-                    );
+                    let counts = (&mut pass.edge_counts[..], counted);
+                    share_out::<V, L>(isa, exact, alpha, (line, next), gamma, counts);
                 }
             }
         } else {
@@ -154,9 +165,10 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
             for line in 0..lines {
                 zero.put(gamma, line);
             }
-            for line in 0..lines {
-                let next = V::get(isa, next, line);
-                share_out::<V, L>(isa, exact, alpha, (line, next), gamma, &mut pass.edge_counts);
+            for (line, next) in next.chunks_exact(V::LEN).enumerate() {
+                let next = V::load(isa, next);
+                let counts = (&mut pass.edge_counts[..], counted);
+                share_out::<V, L>(isa, exact, alpha, (line, next), gamma, counts);
             }
         }
 
@@ -187,7 +199,7 @@ fn share_out<V: Vector, L: Arrangement>(
     alpha: Row<'_, V::Float>,
     (line, next): (usize, V),
     gamma: &mut [V::Float],
-    counts: &mut [f64],
+    (counts, counted): (&mut [f64], V),
 ) {
     if !V::any(V::zero(isa).lt(next)) {
         return;
@@ -200,7 +212,7 @@ fn share_out<V: Vector, L: Arrangement>(
         L::scatter(isa, xi, gamma, exact.terms.source(term, L::Weight::len::<V>()));
         if !counts.is_empty() {
             L::tally(
-                xi,
+                xi * counted,
                 #[inline(always)]
                 |slot, count| counts[exact.terms.edge(term, slot)] += count,
             );
@@ -217,17 +229,16 @@ fn normalise<V: Vector, L: Arrangement>(
     weighted: &mut [V::Float],
 ) {
     let (zero, least) = (V::zero(isa), V::constant(isa, two_to(-V::Float::FLUSH)));
-    let lines = gamma.len() / V::LEN;
     let mut total = zero;
-    for line in 0..lines {
-        total = total + V::get(isa, gamma, line);
+    for value in gamma.chunks_exact(V::LEN) {
+        total = total + V::load(isa, value);
     }
     let scale = V::constant(isa, 1.0) / L::sum_of_states(isa, total).max(least);
-    for line in 0..lines {
-        let value = V::get(isa, gamma, line);
+    for (gamma, weighted) in gamma.chunks_exact_mut(V::LEN).zip(weighted.chunks_exact_mut(V::LEN)) {
+        let value = V::load(isa, gamma);
         let value = (V::select(least.le(value), value, zero) * scale).min(V::constant(isa, 1.0));
-        value.put(gamma, line);
-        (value * weights).put(weighted, line);
+        value.store(gamma);
+        (value * weights).store(weighted);
     }
 }
 

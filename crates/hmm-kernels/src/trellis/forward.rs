@@ -1,33 +1,33 @@
 //! The forward pass: `α(j) = predicted(j) · exp(log_density(j))`, then
 //! `predicted(j) = Σᵢ α(i) A(i, j)` for the next step.
 //!
-//! `α` is kept in extended numbers, so no state underflows. A sparse chain sums each state's edges
-//! in them. A dense chain aligns the row to its largest exponent and multiplies plain floats. That
-//! drops whatever is under `2^-FLUSH`, so a sum under `2^-SAFE` is done again, edge by edge.
+//! The exact step keeps `α` in extended numbers, so no state underflows. A sparse chain sums each
+//! state's edges in them. A dense chain aligns the row to its largest exponent and multiplies plain
+//! floats. That drops whatever is under `2^-FLUSH`, so a sum under `2^-SAFE` is done again, edge by
+//! edge. For as long as no sum needs that, a dense chain takes the plain step, which has no exponents.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, LOG2_E};
 
+use super::history::{History, total};
 use super::layout::{Arrangement, Layout, Operand};
 use super::plan::{SumPlan, Transitions};
-use super::probabilities::Probabilities;
-use super::product::SumProduct;
+use super::product::{Matrix, SumProduct};
 use super::progress::Progress;
-use crate::extended::{Extended, ExtendedBuffer, Row};
+use crate::extended::{Extended, ExtendedBuffer, Row, RowMut};
 use crate::float::Sealed;
-use crate::math::{ln, two_to};
+use crate::math::{frexp, ln, moderate, pow2, shifted_exp, two_to};
 use crate::simd::{Lanes, Vector};
-use crate::{Buffer, Columns, Float, MAX_LANES};
-
-/// Lines whose densities are computed together, ahead of the recursion.
-const LINES_AHEAD: usize = 16;
+use crate::{Columns, Float};
 
 /// A forward pass between two blocks. A clone is a checkpoint.
-#[derive(Debug)]
-pub struct Forward<'a, F> {
-    transitions: &'a Transitions,
-    plan: &'a SumPlan<F>,
-    progress: Progress<'a>,
-    predicted: ExtendedBuffer<F>,
+#[derive(Clone, Debug)]
+pub struct Forward<'a, F: Float> {
+    pub(super) transitions: &'a Transitions,
+    pub(super) plan: &'a SumPlan<F>,
+    pub(super) progress: Progress<'a>,
+    pub(super) predicted: ExtendedBuffer<F>,
+    /// Whether all exponents of `predicted` are zero.
+    pub(super) level: bool,
 }
 
 impl<'a, F: Float> Forward<'a, F> {
@@ -35,12 +35,8 @@ impl<'a, F: Float> Forward<'a, F> {
     pub fn new(transitions: &'a Transitions, lengths: &'a [usize]) -> Self {
         assert!(lengths.len() <= F::LANES);
         let plan = transitions.sum_plan(Layout::of(lengths.len()));
-        Self {
-            transitions,
-            plan,
-            progress: Progress::new(lengths),
-            predicted: plan.initial.clone(),
-        }
+        let (progress, predicted) = (Progress::new(lengths), plan.initial.clone());
+        Self { transitions, plan, progress, predicted, level: false }
     }
 
     /// For a sequence that has ended: its log-likelihood, or the frame that made it impossible.
@@ -53,11 +49,9 @@ impl<'a, F: Float> Forward<'a, F> {
     pub fn take_frontier(&mut self, lane: usize) -> (Vec<f64>, f64) {
         let offset = std::mem::take(&mut self.progress.offsets[lane]) * LN_2;
         let lanes = self.plan.layout.sequences_per_line::<F>();
-        let log = |index: usize| {
-            self.predicted.mantissas[index].into().ln() + self.predicted.exponents[index] * LN_2
-        };
+        let row = self.predicted.row(0, self.plan.row_len);
         let states = 0..self.transitions.states();
-        (states.map(|state| log(state * lanes + lane)).collect(), offset)
+        (states.map(|state| row.ln(state * lanes + lane)).collect(), offset)
     }
 
     /// The bytes that a [`History`] needs for each step.
@@ -70,44 +64,6 @@ impl<'a, F: Float> Forward<'a, F> {
     }
 }
 
-impl<F: Float> Clone for Forward<'_, F> {
-    fn clone(&self) -> Self {
-        Self { progress: self.progress.clone(), predicted: self.predicted.clone(), ..*self }
-    }
-}
-
-/// The rows of a forward pass, for filtering and for the way back. By default it keeps none.
-#[derive(Debug, Default)]
-pub struct History<F> {
-    pub(super) steps: usize,
-    capacity: usize,
-    pub(super) alpha: ExtendedBuffer<F>,
-    /// The dense product of each row.
-    pub(super) sums: Buffer<F>,
-    /// What re-centring took out of each row.
-    tops: Buffer<f64>,
-    densities: ExtendedBuffer<F>,
-    aligned: Buffer<F>,
-}
-
-impl<F: Float> History<F> {
-    /// Forgets all rows, and keeps the next `steps`. With zero, any number pass and none is kept.
-    pub fn keep(&mut self, steps: usize) {
-        (self.steps, self.capacity) = (0, steps);
-    }
-
-    #[inline]
-    fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize, batch: usize) {
-        self.alpha.reuse(self.capacity.max(1) * plan.row_len);
-        self.densities.reuse(batch * plan.row_len);
-        self.tops.reuse(self.capacity * lanes);
-        if plan.dense.is_some() {
-            self.sums.reuse(self.capacity * plan.row_len);
-            self.aligned.reuse(plan.row_len);
-        }
-    }
-}
-
 #[inline(always)]
 pub(crate) fn advance<V: Vector, L: Arrangement>(
     isa: V::Isa,
@@ -115,93 +71,71 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     table: Columns<'_, V::Float>,
     history: &mut History<V::Float>,
 ) {
-    let Forward { transitions, plan, progress, predicted } = pass;
+    let Forward { transitions, plan, progress, predicted, level } = pass;
     let (row_len, lanes) = (plan.row_len, L::State::len::<V>());
-    let lines = row_len / V::LEN;
-    let (steps, safe) = (table.len / lanes, safe_sum::<V>(isa));
-    let batch = (LINES_AHEAD / lines).max(1);
-    history.make_room(plan, lanes, batch);
+    history.make_room(plan, lanes);
     let mut predicted = predicted.row_mut(0, row_len);
-    // Whether all exponents of `predicted` are known to be zero.
-    let mut level = false;
+    let (mut alphas, all_sums) =
+        (history.alpha.row_mut(0, history.capacity.max(1) * row_len), &mut *history.sums);
 
-    let mut ahead = batch;
-    for step in 0..steps {
-        // The densities do not wait for the recursion, so a run of them overlaps well.
-        if ahead == batch {
-            for (index, step) in (step..steps.min(step + batch)).enumerate() {
-                let mut densities = history.densities.row_mut(index, row_len);
-                for line in 0..lines {
-                    densities.put(
-                        line,
-                        Extended::<V>::exp(isa, L::log_densities(isa, table, step, line)),
-                    );
-                }
-            }
-            ahead = 0;
+    for step in 0..table.len / lanes {
+        let kept = history.steps * row_len..(history.steps + 1) * row_len;
+        let mut alpha = alphas.slice(kept.clone());
+        let densities = Densities { table, step, turn: progress.step };
+        let mut plain_top = None;
+        if let Some([matrix, _]) = &plan.dense
+            && *level
+        {
+            let rows = [&mut *predicted.mantissas, alpha.mantissas, &mut all_sums[kept.clone()]];
+            plain_top = plain_step::<V, L>(isa, matrix, densities, rows);
         }
-        let densities = history.densities.row(ahead, row_len);
-        ahead += 1;
 
-        let mut alpha = history.alpha.row_mut(history.steps, row_len);
-        let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
-        for line in 0..lines {
-            let joint = predicted
-                .as_row()
-                .get::<V>(isa, line)
-                .times(densities.get(isa, line))
-                .normalised(isa);
-            top = top.max(joint.exponent);
-            alpha.put(line, joint);
-        }
-        let top = progress.recenter::<V>(isa, L::max_of_states(isa, top));
-
-        if let Some([matrix, _]) = &plan.dense {
-            let aligned = &mut history.aligned[..row_len];
-            for line in 0..lines {
-                let joint = alpha.as_row().get::<V>(isa, line);
-                joint.aligned(isa, top).put(aligned, line);
-                (joint.exponent - top).put(alpha.exponents, line);
-            }
-            matrix.multiply::<V, L, SumProduct>(
-                isa,
-                progress.step,
-                aligned,
-                None,
-                predicted.mantissas,
-            );
-            if history.capacity > 0 {
-                history.sums[history.steps * row_len..][..row_len]
-                    .copy_from_slice(predicted.mantissas);
-            }
-            if !level {
-                predicted.exponents.fill(0.0);
-            }
-            level = true;
-            for line in 0..lines {
-                if V::any(V::get(isa, predicted.mantissas, line).lt(safe)) {
-                    let exact = plan.edges(&transitions.graph);
-                    predicted.put(line, exact.predict::<V, L>(isa, alpha.as_row(), line));
-                    level = false;
-                }
-            }
+        let top = if let Some(top) = plain_top {
+            progress.book::<V>(isa, top);
+            top
         } else {
-            for line in 0..lines {
-                (V::Wide::get(isa, alpha.exponents, line) - top).put(alpha.exponents, line);
+            let top = weigh::<V, L>(isa, densities, predicted.as_row(), &mut alpha);
+            let top = progress.recenter::<V>(isa, top);
+            for line in alpha.exponents.chunks_exact_mut(V::LEN) {
+                (V::Wide::load(isa, line) - top).store(line);
             }
-            let exact = plan.edges(&transitions.graph);
-            for line in 0..lines {
-                predicted.put(line, exact.predict::<V, L>(isa, alpha.as_row(), line));
+            let alpha = alpha.as_row();
+            if let Some([matrix, _]) = &plan.dense {
+                let (aligned, sums) = (&mut history.aligned[..row_len], &mut all_sums[kept]);
+                for line in 0..row_len / V::LEN {
+                    super::history::plain::<V>(isa, alpha, line).put(aligned, line);
+                }
+                matrix.multiply::<V, L, SumProduct>(isa, progress.step, aligned, None, sums);
+                *level = true;
+                for (line, sum) in sums.chunks_exact(V::LEN).enumerate() {
+                    let mantissa = V::load(isa, sum);
+                    let mut sum = Extended { mantissa, exponent: V::Wide::constant(isa, 0.0) };
+                    if V::any(mantissa.lt(safe_sum(isa))) {
+                        sum = plan.edges(&transitions.graph).predict::<V, L>(isa, alpha, line);
+                        *level = false;
+                    }
+                    predicted.put(line, sum);
+                }
+            } else {
+                let exact = plan.edges(&transitions.graph);
+                for line in 0..row_len / V::LEN {
+                    predicted.put(line, exact.predict::<V, L>(isa, alpha, line));
+                }
             }
-        }
+            top
+        };
 
         let ending = progress.ending();
         if !ending.is_empty() {
-            let total = total::<V, L>(isa, alpha.as_row());
-            progress.finish(ending, &log_likelihoods(isa, total, &progress.offsets));
+            let exponents = if plain_top.is_some() { &[][..] } else { alpha.exponents };
+            let total = total::<V, L>(isa, Row { mantissas: alpha.mantissas, exponents });
+            let mut scores = ln(isa, total).widen().to_array();
+            scores.iter_mut().zip(progress.offsets).for_each(|(log, offset)| *log += offset * LN_2);
+            progress.finish(ending, &scores);
         }
         progress.step += 1;
         if history.capacity > 0 {
+            history.is_plain[history.steps] = plain_top.is_some();
             history.tops[history.steps * lanes..][..lanes]
                 .copy_from_slice(&top.to_array()[..lanes]);
             history.steps += 1;
@@ -209,57 +143,83 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     }
 }
 
-/// Normalises each kept row.
+/// One step of a table.
+#[derive(Clone, Copy)]
+struct Densities<'a, F> {
+    table: Columns<'a, F>,
+    step: usize,
+    /// The same step, counted from the start of the pass.
+    turn: usize,
+}
+
+/// `α = predicted · exp(log_density)`, and its largest exponent.
 #[inline(always)]
-pub(crate) fn filtered<V: Vector, L: Arrangement>(
+fn weigh<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    pass: &Forward<'_, V::Float>,
-    history: &History<V::Float>,
-    out: &mut Probabilities<V::Float>,
-    scales: &mut Vec<[f64; 2]>,
-) {
-    let (row_len, lanes) = (pass.plan.row_len, L::State::len::<V>());
-    let rows = out.reuse(L::LAYOUT, pass.transitions.states(), history.steps);
-    for (step, out) in rows.chunks_exact_mut(row_len).enumerate() {
-        let alpha = history.alpha.row(step, row_len);
-        let total = total::<V, L>(isa, alpha);
-        for line in 0..row_len / V::LEN {
-            (plain::<V>(isa, alpha, line) / total).put(out, line);
-        }
-        let tops = &history.tops[step * lanes..][..lanes];
-        scales.extend(
-            tops.iter().zip(ln(isa, total).to_array()).map(|(top, log)| [top * LN_2, log.into()]),
-        );
+    Densities { table, step, .. }: Densities<'_, V::Float>,
+    predicted: Row<'_, V::Float>,
+    alpha: &mut RowMut<'_, V::Float>,
+) -> V::Wide {
+    let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
+    for line in 0..predicted.mantissas.len() / V::LEN {
+        let density = Extended::<V>::exp(isa, L::log_densities(isa, table, step, line));
+        let joint = predicted.get::<V>(isa, line).times(density).normalised(isa);
+        top = top.max(joint.exponent);
+        alpha.put(line, joint);
     }
+    L::max_of_states(isa, top)
+}
+
+/// The step in plain floats, and the exponent that it took out of the row. If it may have lost a
+/// state, it leaves `predicted` as it was.
+#[inline(always)]
+fn plain_step<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    matrix: &Matrix<V::Float>,
+    Densities { table, step, turn }: Densities<'_, V::Float>,
+    [predicted, alpha, sums]: [&mut [V::Float]; 3],
+) -> Option<V::Wide> {
+    let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
+    for (line, (log, predicted)) in
+        alpha.chunks_exact_mut(V::LEN).zip(predicted.chunks_exact(V::LEN)).enumerate()
+    {
+        let log_density: V = L::log_densities(isa, table, step, line);
+        log_density.store(log);
+        (likeliest, largest) = (likeliest.max(log_density), largest.max(V::load(isa, predicted)));
+    }
+    let likeliest = L::max_of_states(isa, likeliest);
+    if V::any(moderate::<V>(isa).le(likeliest.abs())) {
+        return None;
+    }
+    let shift = (likeliest * V::constant(isa, LOG2_E)).round();
+    let (_, size) = frexp(isa, L::max_of_states(isa, largest));
+    let scale = pow2(isa, V::zero(isa) - size);
+
+    // Both factors are under two, so a density at this bound is always flushed.
+    let bound = likeliest - V::constant(isa, f64::from(V::Float::FLUSH + 3) * LN_2);
+    let least = V::constant(isa, two_to(-V::Float::FLUSH));
+    for (alpha, predicted) in alpha.chunks_exact_mut(V::LEN).zip(predicted.chunks_exact(V::LEN)) {
+        let density = shifted_exp(isa, V::load(isa, alpha).max(bound), shift);
+        let joint = V::load(isa, predicted) * density * scale;
+        V::select(least.le(joint), joint, V::zero(isa)).store(alpha);
+    }
+
+    matrix.multiply::<V, L, SumProduct>(isa, turn, alpha, None, sums);
+    let mut smallest = V::constant(isa, 1.0);
+    for sum in sums.chunks_exact(V::LEN) {
+        smallest = smallest.min(V::load(isa, sum));
+    }
+    if V::any(smallest.lt(safe_sum(isa))) {
+        return None;
+    }
+    for (predicted, sum) in predicted.chunks_exact_mut(V::LEN).zip(sums.chunks_exact(V::LEN)) {
+        V::load(isa, sum).store(predicted);
+    }
+    Some((shift + size).widen())
 }
 
 /// The least result of the dense product that can be trusted.
 #[inline(always)]
 pub(super) fn safe_sum<V: Vector>(isa: V::Isa) -> V {
     V::constant(isa, two_to(-V::Float::SAFE))
-}
-
-/// One line of a re-centred row, as plain floats.
-#[inline(always)]
-pub(super) fn plain<V: Vector>(isa: V::Isa, alpha: Row<'_, V::Float>, line: usize) -> V {
-    alpha.get::<V>(isa, line).aligned(isa, V::Wide::constant(isa, 0.0))
-}
-
-#[inline(always)]
-fn total<V: Vector, L: Arrangement>(isa: V::Isa, alpha: Row<'_, V::Float>) -> V {
-    let mut sum = V::zero(isa);
-    for line in 0..alpha.mantissas.len() / V::LEN {
-        sum = sum + plain::<V>(isa, alpha, line);
-    }
-    L::sum_of_states(isa, sum)
-}
-
-/// `ln(total · 2^offset)`.
-#[inline(always)]
-fn log_likelihoods<V: Vector>(isa: V::Isa, total: V, offsets: &[f64]) -> [f64; MAX_LANES] {
-    let mut logs = ln(isa, total).widen().to_array();
-    for (log, offset) in logs.iter_mut().zip(offsets) {
-        *log += offset * LN_2;
-    }
-    logs
 }

@@ -6,6 +6,7 @@
 pub(crate) mod backward;
 pub(crate) mod forward;
 mod graph;
+pub(crate) mod history;
 mod layout;
 mod plan;
 mod probabilities;
@@ -16,7 +17,8 @@ mod traceback;
 pub(crate) mod viterbi;
 
 pub use backward::Backward;
-pub use forward::{Forward, History};
+pub use forward::Forward;
+pub use history::History;
 pub use layout::Layout;
 pub(crate) use layout::{BySequence, ByState, by_layout};
 pub use plan::Transitions;

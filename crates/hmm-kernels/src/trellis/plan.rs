@@ -73,7 +73,7 @@ impl Transitions {
 
 /// For the forward and backward passes.
 #[derive(Debug)]
-pub(super) struct SumPlan<F> {
+pub(super) struct SumPlan<F: Float> {
     pub layout: Layout,
     pub row_len: usize,
     pub initial: ExtendedBuffer<F>,
@@ -118,7 +118,7 @@ impl<F: Float> SumPlan<F> {
 }
 
 #[derive(Debug)]
-struct Edges<F> {
+struct Edges<F: Float> {
     terms: Terms,
     weights: ExtendedBuffer<F>,
 }

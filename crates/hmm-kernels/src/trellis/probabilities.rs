@@ -5,7 +5,7 @@ use crate::{Buffer, Float};
 
 /// One row of the trellis for each step of a block.
 #[derive(Debug, Default)]
-pub struct Probabilities<F> {
+pub struct Probabilities<F: Float> {
     values: Buffer<F>,
     states: usize,
     row_len: usize,

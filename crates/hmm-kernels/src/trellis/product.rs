@@ -35,7 +35,7 @@ impl Semiring for MaxPlus {
 /// A square matrix in panels of columns. A panel's results fit in registers, and its entries are
 /// contiguous.
 #[derive(Debug)]
-pub(super) struct Matrix<F> {
+pub(super) struct Matrix<F: Float> {
     states: usize,
     /// The first line of each panel, and its number of lines.
     panels: Vec<(usize, usize)>,

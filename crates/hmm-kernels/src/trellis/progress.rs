@@ -22,11 +22,17 @@ impl<'a> Progress<'a> {
         Self { lengths, step: 0, offsets: [0.0; MAX_LANES], outcomes: [Ok(0.0); MAX_LANES] }
     }
 
+    /// Notes what has been taken out of the current row.
+    #[inline(always)]
+    pub fn book<V: Vector>(&mut self, isa: V::Isa, top: V::Wide) {
+        (V::Wide::load(isa, &self.offsets) + top).store(&mut self.offsets);
+    }
+
     /// Books the maximum of the current row, and returns what to subtract from the row. A maximum
     /// of `-inf` ends its lane, and nothing is subtracted there.
     #[inline(always)]
     pub fn recenter<V: Vector>(&mut self, isa: V::Isa, top: V::Wide) -> V::Wide {
-        (V::Wide::load(isa, &self.offsets) + top).store(&mut self.offsets);
+        self.book::<V>(isa, top);
         if !V::any(V::narrow(top).le(V::constant(isa, f64::NEG_INFINITY))) {
             return top;
         }

@@ -8,7 +8,7 @@ use rand::Rng;
 use crate::data::ColumnStore;
 use crate::emission::{Block, Boxed, Emission, Observation, Safeguards, Statistics, Trainable};
 use crate::parameters::check_length;
-use crate::{Float, Result};
+use crate::{Float, Frames, Result};
 
 /// Applies a family to `N` numbers of your own type. NaN is a missing value, as in a row.
 ///
@@ -74,8 +74,7 @@ impl<T: Sync, E: Emission<Observation = [f64]>, const N: usize> Fields<T, E, N> 
                 .filter(|&t| rows[t].iter().any(|value| value.is_infinite()))
                 .collect();
             infinite.iter().for_each(|&t| rows[t] = [f64::NAN; N]);
-            let mut store = ColumnStore::default();
-            store.transpose(rows.len(), N, |t| rows[t]);
+            let store = ColumnStore::from_rows(Frames::flat(rows.as_flattened(), N));
             Picked { store: store.with_gaps(), infinite }
         })
     }

@@ -1,12 +1,24 @@
 //! `ln p(x) = ln Σₖ weightₖ pₖ(x)`. In EM, each component takes its share of a frame's weight.
 
-use hmm_kernels::Columns;
+use std::sync::Arc;
+
+use hmm_kernels::{Buffer, Columns};
 use rand::Rng;
 
-use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
+use crate::emission::{Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable};
 use crate::parameters::{check_count, common_width, distribution, draw, proportions};
 use crate::training::{partition, refit};
 use crate::{Float, IntoVector, MAX_STATES, Result};
+
+/// With more components, keeping their shares for the way back of an E-step takes too much memory.
+const MOST_KEPT: usize = 16;
+
+/// Each component's share of each frame of a block. Holding the mixture's log-weights keeps their
+/// address, which is the key, from passing to another mixture.
+struct Shares<F: Float> {
+    table: Buffer<F>,
+    _owner: Arc<[f64]>,
+}
 
 /// A weighted sum of any emissions: `p(x) = Σₖ weightₖ pₖ(x)`. Of Gaussians, it gives a GMM-HMM.
 ///
@@ -22,7 +34,8 @@ use crate::{Float, IntoVector, MAX_STATES, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mixture<E> {
     weights: Vec<f64>,
-    log_weights: Vec<f64>,
+    /// Made anew whenever any parameter changes.
+    log_weights: Arc<[f64]>,
     components: Vec<E>,
 }
 
@@ -36,7 +49,7 @@ impl<E: Emission> Mixture<E> {
         let components: Vec<_> = components.into_iter().collect();
         let count = check_count("components", components.len(), MAX_STATES)?;
         common_width("component", components.iter().map(E::width))?;
-        let mut mixture = Self { weights: Vec::new(), log_weights: Vec::new(), components };
+        let mut mixture = Self { weights: Vec::new(), log_weights: Arc::default(), components };
         mixture.set_weights(distribution("weights", weights.to_vector(), count)?);
         Ok(mixture)
     }
@@ -69,20 +82,23 @@ impl<E: Emission> Mixture<E> {
         self.log_weights = weights.iter().map(|weight| weight.ln()).collect();
         self.weights = weights;
     }
+
+    fn key(&self) -> usize {
+        self.log_weights.as_ptr().addr()
+    }
 }
 
 impl<E: Emission> Emission for Mixture<E> {
     type Observation = E::Observation;
 
     fn log_density(&self, x: &E::Observation) -> f64 {
-        let terms: Vec<_> = self
-            .components
-            .iter()
-            .zip(&self.log_weights)
-            .map(|(component, log)| log + component.log_density(x))
-            .collect();
-        let top = terms.iter().copied().fold(f64::MIN, f64::max);
-        top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln()
+        let (mut top, mut sum) = (f64::MIN, 0.0);
+        for (component, log) in self.components.iter().zip(&*self.log_weights) {
+            let term = log + component.log_density(x);
+            let ratio = (-(term - top).abs()).exp();
+            (top, sum) = if term > top { (term, sum * ratio + 1.0) } else { (top, sum + ratio) };
+        }
+        top + f64::ln(sum)
     }
 
     fn width(&self) -> Option<usize> {
@@ -90,7 +106,13 @@ impl<E: Emission> Emission for Mixture<E> {
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_, E::Observation>, out: &mut [F]) {
-        block.mix(&self.components, &self.log_weights, out);
+        let table = block.mix(&self.components, &self.log_weights, out);
+        if let Some(rows) = E::Observation::rows(block)
+            && block.is_kept
+            && self.components.len() <= MOST_KEPT
+        {
+            rows.remember(self.key(), Shares { table, _owner: Arc::clone(&self.log_weights) });
+        }
     }
 
     fn malformed(&self, x: &E::Observation) -> Option<String> {
@@ -102,6 +124,26 @@ impl<E: Emission> Emission for Mixture<E> {
 impl<E: Sample> Sample for Mixture<E> {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R, x: &mut E::Observation) -> Result<()> {
         self.components[draw(rng, &self.weights, 1.0)].sample(rng, x)
+    }
+}
+
+impl<E: Trainable> Mixture<E> {
+    /// Gives each component its `shares` of the weights.
+    fn share_out<F: Float>(
+        &self,
+        block: Block<'_, E::Observation>,
+        (shares, weights): (&[F], &[f64]),
+        statistics: &mut Statistics,
+    ) {
+        let mut own = Buffer::scratch(block.len());
+        let columns = shares.chunks_exact(Columns::<F>::stride(block.len()));
+        for (index, (component, shares)) in self.components.iter().zip(columns).enumerate() {
+            for (own, (&share, weight)) in own.iter_mut().zip(shares.iter().zip(weights)) {
+                *own = share.into() * weight;
+            }
+            statistics.counts_mut()[index] += block.total(&own);
+            component.accumulate(block, &own, &mut statistics.parts_mut()[index]);
+        }
     }
 }
 
@@ -117,14 +159,15 @@ impl<E: Trainable> Trainable for Mixture<E> {
         weights: &[f64],
         statistics: &mut Statistics,
     ) {
-        let mut shares =
-            block.mix(&self.components, &self.log_weights, &mut vec![0.0; block.len()]);
-        let columns = shares.chunks_exact_mut(Columns::<f64>::stride(block.len()));
-        for (index, (component, shares)) in self.components.iter().zip(columns).enumerate() {
-            let shares = &mut shares[..block.len()];
-            shares.iter_mut().zip(weights).for_each(|(share, weight)| *share *= weight);
-            statistics.counts_mut()[index] += block.total(shares);
-            component.accumulate(block, shares, &mut statistics.parts_mut()[index]);
+        let rows = E::Observation::rows(block);
+        if let Some(kept) = rows.and_then(|rows| rows.recall::<Shares<f64>>(self.key())) {
+            self.share_out(block, (&kept.table, weights), statistics);
+        } else if let Some(kept) = rows.and_then(|rows| rows.recall::<Shares<f32>>(self.key())) {
+            self.share_out(block, (&kept.table, weights), statistics);
+        } else {
+            let out = &mut Buffer::<f64>::scratch(block.len());
+            let shares = block.mix(&self.components, &self.log_weights, out);
+            self.share_out(block, (&shares, weights), statistics);
         }
     }
 
@@ -133,9 +176,7 @@ impl<E: Trainable> Trainable for Mixture<E> {
         statistics: &Statistics,
         safeguards: &Safeguards<'_, E::Observation>,
     ) -> Result<()> {
-        if let Some(weights) = proportions(statistics.counts()) {
-            self.set_weights(weights);
-        }
+        self.set_weights(proportions(statistics.counts()).unwrap_or_else(|| self.weights.clone()));
         self.components
             .iter_mut()
             .zip(statistics.parts())
@@ -149,6 +190,7 @@ impl<E: Trainable> Trainable for Mixture<E> {
         safeguards: &Safeguards<'_, E::Observation>,
         rng: &mut dyn Rng,
     ) -> Result<()> {
+        self.set_weights(self.weights.clone());
         if !safeguards.split {
             safeguards.signals.unsplit.set(true);
             return self

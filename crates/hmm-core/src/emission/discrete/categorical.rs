@@ -11,6 +11,9 @@ use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable
 use crate::parameters::{check_length, draw};
 use crate::{Error, Float, IntoVector, Result};
 
+/// Up to this many, comparing a vector with every symbol beats indexing.
+const FEW_SYMBOLS: usize = 8;
+
 /// One symbol of a declared alphabet: `p(x) = probabilities[x]`. In the data, a symbol is its index.
 ///
 /// Training adds a small pseudocount to each symbol, so one that it never saw stays possible. A
@@ -107,6 +110,9 @@ impl Emission for Categorical {
 
     fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
         let logs = &self.probabilities.logs[..];
+        if logs.len() <= FEW_SYMBOLS && block.is_single() == F::IS_SINGLE {
+            return block.kernels().look_up(block.columns(), logs, out);
+        }
         for (out, &index) in out.iter_mut().zip(&Indices::of(block).0) {
             *out = F::from_f64(logs.get(index).copied().unwrap_or(f64::NEG_INFINITY));
         }

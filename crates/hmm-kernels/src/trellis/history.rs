@@ -1,0 +1,94 @@
+//! The rows that a forward pass leaves behind, for filtering and for the way back.
+
+use std::f64::consts::LN_2;
+
+use super::layout::{Arrangement, Operand};
+use super::plan::SumPlan;
+use super::{Forward, Probabilities};
+use crate::extended::{ExtendedBuffer, Row};
+use crate::math::ln;
+use crate::simd::{Lanes, Vector};
+use crate::{Buffer, Float};
+
+/// The rows of a forward pass. By default it keeps none.
+#[derive(Debug, Default)]
+pub struct History<F: Float> {
+    pub(super) steps: usize,
+    pub(super) capacity: usize,
+    pub(super) alpha: ExtendedBuffer<F>,
+    /// Which rows are plain floats, whose exponents were never written.
+    pub(super) is_plain: Vec<bool>,
+    /// The dense product of each row.
+    pub(super) sums: Buffer<F>,
+    /// What re-centring took out of each row.
+    pub(super) tops: Buffer<f64>,
+    pub(super) aligned: Buffer<F>,
+}
+
+impl<F: Float> History<F> {
+    /// Forgets all rows, and keeps the next `steps`. With zero, any number pass and none is kept.
+    pub fn keep(&mut self, steps: usize) {
+        (self.steps, self.capacity) = (0, steps);
+    }
+
+    #[inline]
+    pub(super) fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize) {
+        let rows = self.capacity.max(1);
+        self.alpha.reuse(rows * plan.row_len);
+        self.is_plain.resize(self.capacity, false);
+        self.tops.reuse(self.capacity * lanes);
+        if plan.dense.is_some() {
+            self.sums.reuse(rows * plan.row_len);
+            self.aligned.reuse(plan.row_len);
+        }
+    }
+
+    /// A kept row. A plain one has no exponents.
+    #[inline(always)]
+    pub(super) fn row(&self, step: usize, row_len: usize) -> Row<'_, F> {
+        let row = self.alpha.row(step, row_len);
+        if self.is_plain[step] { Row { exponents: &[], ..row } } else { row }
+    }
+}
+
+/// Normalises each kept row.
+#[inline(always)]
+pub(crate) fn filtered<V: Vector, L: Arrangement>(
+    isa: V::Isa,
+    pass: &Forward<'_, V::Float>,
+    history: &History<V::Float>,
+    out: &mut Probabilities<V::Float>,
+    scales: &mut Vec<[f64; 2]>,
+) {
+    let (row_len, lanes) = (pass.plan.row_len, L::State::len::<V>());
+    let rows = out.reuse(L::LAYOUT, pass.transitions.states(), history.steps);
+    for (step, out) in rows.chunks_exact_mut(row_len).enumerate() {
+        let alpha = history.row(step, row_len);
+        let total = total::<V, L>(isa, alpha);
+        for line in 0..row_len / V::LEN {
+            (plain::<V>(isa, alpha, line) / total).put(out, line);
+        }
+        let tops = &history.tops[step * lanes..][..lanes];
+        scales.extend(
+            tops.iter().zip(ln(isa, total).to_array()).map(|(top, log)| [top * LN_2, log.into()]),
+        );
+    }
+}
+
+/// One line of a re-centred row, as plain floats.
+#[inline(always)]
+pub(super) fn plain<V: Vector>(isa: V::Isa, alpha: Row<'_, V::Float>, line: usize) -> V {
+    if alpha.exponents.is_empty() {
+        return V::get(isa, alpha.mantissas, line);
+    }
+    alpha.get::<V>(isa, line).aligned(isa, V::Wide::constant(isa, 0.0))
+}
+
+#[inline(always)]
+pub(super) fn total<V: Vector, L: Arrangement>(isa: V::Isa, alpha: Row<'_, V::Float>) -> V {
+    let mut sum = V::zero(isa);
+    for line in 0..alpha.mantissas.len() / V::LEN {
+        sum = sum + plain::<V>(isa, alpha, line);
+    }
+    L::sum_of_states(isa, sum)
+}
