@@ -21,6 +21,9 @@
 //! | pass data, in `f64` or `f32` | [`Sequence`], [`Sequences`], [`Frames`], [`Corpus`] |
 //! | question one sequence | [`Hmm::log_likelihood`], [`Hmm::filter`], [`Hmm::smooth`], [`Hmm::viterbi`] |
 //! | question many, on all cores | [`score_matrix`], [`smooth_all`], [`viterbi_all`] |
+//! | follow a live sequence | [`stream`] |
+//! | look ahead | [`Hmm::forecast`], [`Chain::long_run`] |
+//! | ask about paths | [`Hmm::best_paths`], [`Hmm::sample_paths`], [`Hmm::smooth_pairs`], [`Constrained`] |
 //! | train | [`Trainer`], [`select_states`] |
 //! | classify | [`Classifier`] |
 //! | simulate | [`Hmm::sample`] |
@@ -32,11 +35,29 @@ pub use hmm_batch::{
     smooth_all, viterbi_all,
 };
 pub use hmm_core::{
-    Backend, Chain, Error, Expectation, Filtered, Fit, Float, Frames, Hmm, Impossible, IntoMatrix,
-    IntoVector, MAX_STATES, MAX_WIDTH, Part, Path, Place, Posterior, Repair, RepairKind, Result,
-    Segment, Sequence, Sequences, Simulation, Start, StartKind, Stop, emission,
+    Backend, Chain, Constrained, Error, Expectation, Filtered, Fit, Float, Forecast, Frames, Hmm,
+    Impossible, IntoMatrix, IntoVector, MAX_PATHS, MAX_STATES, MAX_STEPS, MAX_WIDTH, Pairs, Part,
+    Path, Place, Posterior, Repair, RepairKind, Result, Segment, Sequence, Sequences, Simulation,
+    Start, StartKind, Stop, emission,
 };
 pub use {nalgebra, rand};
+
+/// Inference on frames as they arrive, in constant memory.
+///
+/// | To know | Use | It answers |
+/// |---|---|---|
+/// | the state now, the score so far, or how surprising a frame was | [`Filter`](stream::Filter) | at once |
+/// | the state with some hindsight | [`LagSmoother`](stream::LagSmoother) | a fixed number of frames late |
+/// | the best path | [`OnlineViterbi`](stream::OnlineViterbi) | as soon as it is certain |
+/// | the class | [`RunningClassifier`](stream::RunningClassifier) | at once |
+///
+/// Each owns its model, and takes one frame or a chunk at a time. Any chunking gives the answer of
+/// the whole sequence. A call that fails changes nothing, so a bad frame can be skipped; its error
+/// counts frames from the start of the stream. End probabilities apply only in `finish`.
+pub mod stream {
+    pub use hmm_batch::RunningClassifier;
+    pub use hmm_core::stream::{Filter, FilterState, LagSmoother, OnlineViterbi};
+}
 
 /// Runs the code in the manual as tests.
 #[cfg(doctest)]

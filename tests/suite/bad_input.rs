@@ -13,6 +13,12 @@ pub fn assert_refused<T: std::fmt::Debug>(result: Result<T>, message: &str) {
     assert_eq!(result.unwrap_err().to_string(), message);
 }
 
+#[track_caller]
+pub fn assert_mentions<T: std::fmt::Debug>(result: Result<T>, part: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(part), "{message:?} does not say {part:?}");
+}
+
 fn plane() -> Hmm<Gaussian> {
     Hmm::new(Chain::ergodic(2, 0.5).unwrap(), vec![Gaussian::standard(2).unwrap(); 2]).unwrap()
 }

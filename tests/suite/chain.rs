@@ -6,7 +6,7 @@ use hmmkit::{Chain, Error, Hmm};
 use proptest::prelude::proptest;
 
 use crate::contract::{assert_all_close, assert_close};
-use crate::random::{self, cases, rng};
+use crate::random::{self, cases, pick, rng};
 
 #[test]
 fn a_row_near_one_is_normalised_and_a_row_of_one_keeps_its_bits() {
@@ -51,7 +51,7 @@ fn stationary_distributions_survive_tiny_periodic_and_transient_moves() {
     assert_eq!(stationary(Chain::left_to_right(3, 0.5)).unwrap(), [0.0, 0.0, 1.0]);
     assert_eq!(
         stationary(Chain::ergodic(2, 1.0)),
-        Err(Error::NoUniqueStationary { first: 1, second: 0 })
+        Err(Error::NoUniqueStationary { first: 0, second: 1 })
     );
 }
 
@@ -118,4 +118,42 @@ fn observations_of_any_type_can_be_drawn() {
     assert_eq!(model.sample_into(&mut rng(1), &mut letters).unwrap(), [0, 1, 1]);
     assert_eq!(letters, ['a', 'b', 'b']);
     assert_close(model.log_likelihood(&letters).unwrap(), 0.0, 1e-15);
+}
+
+#[test]
+fn the_long_run_is_the_mean_of_many_steps() {
+    for seed in 0..60 {
+        let rng = &mut rng(seed);
+        let states = 1 + seed as usize % 7;
+        // Few moves, so that many are reducible or periodic.
+        let row = |_| {
+            let mut row = vec![0.0; states];
+            (0..2).for_each(|_| row[pick(rng, &Vec::from_iter(0..states))] += 0.5);
+            row
+        };
+        let mut rows: Vec<_> = (0..states).map(row).collect();
+        for state in (0..states).step_by(3).skip(seed as usize % 3) {
+            rows[state] = (0..states).map(|to| f64::from(to == state)).collect();
+        }
+        let chain = Chain::new(rows).unwrap();
+        let mean: Vec<_> =
+            chain.occupancy(20_000).unwrap().iter().map(|frames| frames / 20_000.0).collect();
+        assert_all_close(&chain.long_run(), &mean, 3e-3);
+    }
+}
+
+#[test]
+fn a_word_spends_its_dwell_time_in_each_state() {
+    let word = Chain::with_end([[0.5, 0.5], [0.0, 0.875]], [0.0, 0.125])
+        .unwrap()
+        .with_initial([1.0, 0.0])
+        .unwrap();
+    assert_eq!(word.dwell_times(), [2.0, 8.0]);
+    assert_eq!(word.occupancy(2).unwrap(), [1.5, 0.5]);
+    assert_all_close(&word.occupancy(1000).unwrap(), &[2.0, 8.0], 1e-12);
+    assert_all_close(&word.stationary().unwrap(), &[0.2, 0.8], 1e-15);
+    assert_eq!(
+        Chain::new([[1.0, 1e-30], [0.0, 1.0]]).unwrap().dwell_times(),
+        [1.0 / 1e-30, f64::INFINITY]
+    );
 }

@@ -48,7 +48,10 @@ pub fn table<E: Emission<Observation = [f64]>>(model: &Hmm<E>, frames: &Table) -
 /// Checks every question about every sequence, alone and in a batch, in both precisions and on
 /// every back end. The values must be exact in `f32`.
 pub fn assert_exact<E: Emission<Observation = [f64]> + Clone>(model: &Hmm<E>, sequences: &[Table]) {
-    let tables: Vec<_> = sequences.iter().map(|frames| table(model, frames)).collect();
+    let tables: Vec<_> = sequences
+        .iter()
+        .map(|frames| oracle::ended(model.chain(), &table(model, frames)))
+        .collect();
     let answers: Vec<_> =
         tables.iter().map(|table| oracle::recursions(model.chain(), table)).collect();
     for backend in Backend::available() {
@@ -73,21 +76,23 @@ fn assert_exact_in<E: Emission<Observation = [f64]>, F: Float>(
         let scores = [scores.row(index)[0], model.log_likelihood(&frames).unwrap()];
         let paths = [paths[index].clone().map_err(Error::from), model.viterbi(&frames)];
         let posteriors = [posteriors[index].clone().map_err(Error::from), model.smooth(&frames)];
-        let filtered = model.filter(&frames);
+        // A filter leaves the end out, so the tests of streams cover it with one.
+        let filtered = model.chain().end().is_none().then(|| model.filter(&frames));
         match &answers[index] {
             Ok(answers) => {
                 let expected = Expected::new::<F>(&tables[index], answers);
                 scores.into_iter().for_each(|score| expected.score(score));
                 paths.into_iter().for_each(|path| expected.path(model, &path.unwrap()));
                 posteriors.into_iter().for_each(|posterior| expected.smoothed(&posterior.unwrap()));
-                let filtered = filtered.unwrap();
-                expected.probabilities(&filtered.probabilities, &answers.filtered);
-                assert_all_close(&filtered.log_gains, &answers.gains, expected.score_tolerance);
+                if let Some(filtered) = filtered.map(Result::unwrap) {
+                    expected.probabilities(&filtered.probabilities, &answers.filtered);
+                    assert_all_close(&filtered.log_gains, &answers.gains, expected.score_tolerance);
+                }
             }
             &Err(frame) => {
                 assert_eq!(scores, [f64::NEG_INFINITY; 2]);
                 let errors = [paths.map(Result::err), posteriors.map(Result::err)].concat();
-                for error in errors.into_iter().chain([filtered.err()]) {
+                for error in errors.into_iter().chain(filtered.map(Result::err)) {
                     assert!(
                         matches!(error, Some(Error::Impossible(Impossible { at, .. })) if at.frame == frame),
                         "{error:?}"

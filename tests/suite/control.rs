@@ -285,3 +285,20 @@ fn a_given_zero_inflation_of_zero_stays_zero() {
     let fit = Trainer::from_model(model).fit(&[[0.0, 0.0, 0.0, 9.0]]).unwrap();
     assert_eq!(fit.model.emissions()[0].zero_probability(), 0.0);
 }
+
+#[test]
+fn an_e_step_that_runs_elsewhere_gives_the_same_fit() {
+    let truth = random::normals(Chain::ergodic(2, 0.9).unwrap(), &[(0.0, 1.0), (3.0, 1.0)]);
+    let rng = &mut random::rng(9);
+    let sequences: Vec<_> = (0..6).map(|_| random::frames(rng, &truth, 200)).collect();
+    let (here, there) = sequences.split_at(2);
+    for trainer in [Trainer::from_model(truth), Trainer::ergodic(2, Normal::default()).unwrap()] {
+        let expect = |model: &Hmm<Normal>| {
+            trainer.expect(model, here)?.merge(&trainer.expect(model, there)?)
+        };
+        let (spread, local) =
+            (trainer.fit_spread(here, expect).unwrap(), trainer.fit(&sequences).unwrap());
+        assert_close(spread.log_likelihood, local.log_likelihood, 1e-3);
+        assert_eq!((spread.stop, spread.frames), (local.stop, 1200.0));
+    }
+}

@@ -80,6 +80,30 @@ pub fn recursions(chain: &Chain, table: &Table) -> Result<Answers, usize> {
     Ok(Answers { filtered: exp(&alpha), smoothed: exp(&gamma), ruled_out, ..answers })
 }
 
+/// The table of a sequence that has finished: its last frame also pays for ending.
+pub fn ended(chain: &Chain, table: &[Vec<f64>]) -> Table {
+    let mut table = table.to_vec();
+    if let (Some(last), Some(end)) = (table.last_mut(), chain.end()) {
+        last.iter_mut().zip(end).for_each(|(log, end)| *log += end.ln());
+    }
+    table
+}
+
+/// The probability, among `paths`, of those that have a property.
+pub fn share(paths: &[(Vec<usize>, f64)], has: impl Fn(&[usize]) -> bool) -> f64 {
+    let some = paths.iter().filter(|path| has(&path.0)).map(|path| path.1).collect::<Vec<_>>();
+    (log_sum_exp(some.into_iter()) - total(paths)).exp()
+}
+
+pub fn total(paths: &[(Vec<usize>, f64)]) -> f64 {
+    log_sum_exp(paths.iter().map(|path| path.1))
+}
+
+/// How far a score of `table` may be from the oracle's, whose own sums round too.
+pub fn rounding(table: &[Vec<f64>]) -> f64 {
+    1e-12 * table.iter().flatten().filter(|x| x.is_finite()).map(|x| x.abs()).fold(1e3, f64::max)
+}
+
 pub fn path_log_probability(chain: &Chain, table: &Table, path: &[usize]) -> f64 {
     let entered =
         |t: usize| if t == 0 { chain.initial() } else { chain.transitions_from(path[t - 1]) };

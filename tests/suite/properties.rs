@@ -6,7 +6,7 @@ use proptest::prelude::{any, proptest};
 use proptest::sample::select;
 
 use crate::contract::{assert_close, assert_exact};
-use crate::oracle::{self, log_sum_exp};
+use crate::oracle;
 use crate::random::{self, cases, pick, rng};
 
 /// Around every multiple of a vector's width that changes the blocking.
@@ -18,11 +18,11 @@ proptest! {
     #[test]
     fn small_models_match_path_enumeration(seed: u64, states in 1..5_usize, len in 1..6_usize) {
         let rng = &mut rng(seed);
-        let model = Hmm::precomputed(random::chain(rng, states));
+        let model = Hmm::precomputed(random::chain_that_may_end(rng, states));
         let table = random::table(rng, states, len);
-        let paths = oracle::paths(model.chain(), &table);
-        let total = log_sum_exp(paths.iter().map(|path| path.1));
-        let tolerance = 1e-12 * table.iter().flatten().filter(|x| x.is_finite()).map(|x| x.abs()).fold(1e3, f64::max);
+        let paths = oracle::paths(model.chain(), &oracle::ended(model.chain(), &table));
+        let total = oracle::total(&paths);
+        let tolerance = oracle::rounding(&table);
         assert_close(model.log_likelihood(&table).unwrap(), total, tolerance);
 
         if total.is_finite() {
@@ -31,8 +31,7 @@ proptest! {
             assert_close(paths.iter().find(|path| path.0 == decoded).unwrap().1, best, tolerance);
             for (t, row) in model.smooth(&table).unwrap().frames().enumerate() {
                 for (state, &probability) in row.iter().enumerate() {
-                    let through = log_sum_exp(paths.iter().filter(|path| path.0[t] == state).map(|path| path.1));
-                    assert_close(probability, (through - total).exp(), 1e-9);
+                    assert_close(probability, oracle::share(&paths, |path| path[t] == state), 1e-9);
                 }
             }
         }
@@ -41,7 +40,7 @@ proptest! {
     #[test]
     fn tables_match_the_oracle(seed: u64, states in select(SIZES), count in select(&SIZES[..11])) {
         let rng = &mut rng(seed);
-        let model = Hmm::precomputed(random::chain(rng, states));
+        let model = Hmm::precomputed(random::chain_that_may_end(rng, states));
         let (shortest, longest) = pick(rng, &[(0, 3), (0, 40), (30, 36), (9, 9)]);
         let table = |_| {
             let len = rng.random_range(shortest..=longest);

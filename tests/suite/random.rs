@@ -1,6 +1,8 @@
 //! Seeded models and data that are hard to get right.
 
-use hmmkit::emission::{Boxed, DiagonalGaussian, Gaussian, Normal, SphericalGaussian, Trainable};
+use hmmkit::emission::{
+    Boxed, DiagonalGaussian, Gaussian, Normal, Precomputed, SphericalGaussian, Trainable,
+};
 use hmmkit::nalgebra::DMatrix;
 use hmmkit::rand::rngs::StdRng;
 use hmmkit::rand::seq::IndexedRandom;
@@ -69,6 +71,24 @@ pub fn chain(rng: &mut StdRng, states: usize) -> Chain {
     if rng.random() { chain.with_initial(row_of_starts(rng, states)).unwrap() } else { chain }
 }
 
+/// The same, and half the time with end probabilities: some zero, and some tiny.
+pub fn chain_that_may_end(rng: &mut StdRng, states: usize) -> Chain {
+    let open = chain(rng, states);
+    if rng.random() {
+        return open;
+    }
+    let end: Vec<_> = (0..states)
+        .map(
+            |state| {
+                if state + 1 == states { 0.25 } else { pick(rng, &[0.0, 0.0, 1e-300, 0.5, 1.0]) }
+            },
+        )
+        .collect();
+    let shrunk = |(row, end): (&[f64], &f64)| row.iter().map(|p| p * (1.0 - end)).collect();
+    let rows: Table = open.transitions().zip(&end).map(shrunk).collect();
+    Chain::with_end(rows, end).unwrap().with_initial(open.initial()).unwrap()
+}
+
 fn row_of_starts(rng: &mut StdRng, states: usize) -> Vec<f64> {
     normalised(
         (0..states)
@@ -89,6 +109,12 @@ pub fn table(rng: &mut StdRng, states: usize, len: usize) -> Table {
         }
     };
     (0..len).map(|_| (0..states).map(&mut value).collect()).collect()
+}
+
+/// A model and a table that are small enough to list every path.
+pub fn small_case(rng: &mut StdRng) -> (Hmm<Precomputed>, Table) {
+    let (states, len) = (rng.random_range(1..5), rng.random_range(1..6));
+    (Hmm::precomputed(chain_that_may_end(rng, states)), table(rng, states, len))
 }
 
 pub fn covariance(rng: &mut StdRng, width: usize) -> DMatrix<f64> {

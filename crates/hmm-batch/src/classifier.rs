@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hmm_core::emission::{Emission, Trainable};
 use hmm_core::engine::{Piece, check_length, common_width, distribution};
-use hmm_core::{Error, Float, Hmm, IntoVector, Result, Sequences};
+use hmm_core::{Error, Fit, Float, Hmm, IntoVector, Result, Sequences};
 use rayon::prelude::*;
 
 use crate::{Annotations, ScoreMatrix, Trainer, score_matrix};
@@ -63,16 +63,32 @@ impl<L, E: Emission> Classifier<L, E> {
         L: Ord + Clone,
         E: Trainable,
     {
+        Ok(Self::fit_reported(trainer, sequences, labels)?.0)
+    }
+
+    /// As [`fit`](Self::fit), and also gives the report of each class.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit).
+    pub fn fit_reported<S: Sequences<E::Observation> + ?Sized>(
+        trainer: &Trainer<E>,
+        sequences: &S,
+        labels: &[L],
+    ) -> Result<(Self, Vec<Fit<E>>)>
+    where
+        L: Ord + Clone,
+        E: Trainable,
+    {
         check_length("labels", labels.len(), sequences.count())?;
         Self::fit_pieces(trainer, &trainer.pieces(sequences, &Annotations::default())?, labels)
     }
 
-    /// As [`fit`](Self::fit), on some of the sequences that `labels` belong to.
+    /// The same on some of the sequences that `labels` belong to.
     pub(crate) fn fit_pieces<F: Float>(
         trainer: &Trainer<E>,
         pieces: &[Piece<'_, E::Observation, F>],
         labels: &[L],
-    ) -> Result<Self>
+    ) -> Result<(Self, Vec<Fit<E>>)>
     where
         L: Ord + Clone,
         E: Trainable,
@@ -85,16 +101,17 @@ impl<L, E: Emission> Classifier<L, E> {
         let fits: Vec<_> = members
             .par_iter()
             .with_max_len(1)
-            .map(|members| trainer.finished_model(members))
+            .map(|members| trainer.finished_fit(members))
             .collect();
-        let models = fits
+        let fits = fits
             .into_iter()
             .enumerate()
-            .map(|(class, fit)| fit.map_err(|error| error.in_model(class)));
+            .map(|(class, fit)| fit.map_err(|error| error.in_model(class)))
+            .collect::<Result<Vec<_>>>()?;
         let shares: Vec<_> =
             members.iter().map(|members| members.len() as f64 / pieces.len() as f64).collect();
-        Self::new(names.into_iter().cloned().zip(models.collect::<Result<Vec<_>>>()?))?
-            .with_priors(shares)
+        let models = fits.iter().map(|fit| fit.model.clone());
+        Ok((Self::new(names.into_iter().cloned().zip(models))?.with_priors(shares)?, fits))
     }
 
     /// The same classifier with a prior probability for each class, in the order of [`labels`](Self::labels).
@@ -118,6 +135,10 @@ impl<L, E: Emission> Classifier<L, E> {
     /// The prior probability of each class.
     pub fn priors(&self) -> &[f64] {
         &self.priors
+    }
+
+    pub(crate) fn into_parts(self) -> (Vec<L>, Vec<Hmm<E>>, Vec<f64>) {
+        (self.labels, self.models, self.priors)
     }
 
     /// Scores each sequence under each class.
@@ -150,9 +171,9 @@ pub(crate) fn positions<L: Ord>(labels: &[L]) -> BTreeMap<&L, Vec<usize>> {
 /// A classifier's answers for some sequences. One that no class can emit has no answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Classification<'a, L> {
-    labels: &'a [L],
-    log_priors: Vec<f64>,
-    scores: ScoreMatrix,
+    pub(crate) labels: &'a [L],
+    pub(crate) log_priors: Vec<f64>,
+    pub(crate) scores: ScoreMatrix,
 }
 
 impl<'a, L> Classification<'a, L> {
@@ -161,7 +182,7 @@ impl<'a, L> Classification<'a, L> {
     /// # Panics
     /// If there is no such sequence.
     pub fn label(&self, sequence: usize) -> Option<&'a L> {
-        self.winner(sequence).map(|(class, _)| &self.labels[class])
+        winner(self.log_joints(sequence)).map(|(class, _)| &self.labels[class])
     }
 
     /// The same for each sequence in turn.
@@ -174,10 +195,7 @@ impl<'a, L> Classification<'a, L> {
     /// # Panics
     /// If there is no such sequence.
     pub fn probabilities(&self, sequence: usize) -> Option<Vec<f64>> {
-        let (_, best) = self.winner(sequence)?;
-        let odds: Vec<_> = self.log_joints(sequence).map(|joint| (joint - best).exp()).collect();
-        let total: f64 = odds.iter().sum();
-        Some(odds.into_iter().map(|odds| odds / total).collect())
+        posterior(self.log_joints(sequence))
     }
 
     /// The log-likelihoods behind the answers, without the priors.
@@ -185,13 +203,20 @@ impl<'a, L> Classification<'a, L> {
         &self.scores
     }
 
-    fn log_joints(&self, sequence: usize) -> impl Iterator<Item = f64> {
+    fn log_joints(&self, sequence: usize) -> impl Iterator<Item = f64> + Clone {
         self.scores.row(sequence).iter().zip(&self.log_priors).map(|(score, prior)| score + prior)
     }
+}
 
-    fn winner(&self, sequence: usize) -> Option<(usize, f64)> {
-        let possible =
-            self.log_joints(sequence).enumerate().filter(|&(_, joint)| joint > f64::NEG_INFINITY);
-        possible.reduce(|best, next| if next.1 > best.1 { next } else { best })
-    }
+/// The first class with the highest `ln prior + log-likelihood`, and that; unless all are impossible.
+pub(crate) fn winner(log_joints: impl Iterator<Item = f64>) -> Option<(usize, f64)> {
+    let possible = log_joints.enumerate().filter(|&(_, joint)| joint > f64::NEG_INFINITY);
+    possible.reduce(|best, next| if next.1 > best.1 { next } else { best })
+}
+
+pub(crate) fn posterior(log_joints: impl Iterator<Item = f64> + Clone) -> Option<Vec<f64>> {
+    let (_, best) = winner(log_joints.clone())?;
+    let odds: Vec<_> = log_joints.map(|joint| (joint - best).exp()).collect();
+    let total: f64 = odds.iter().sum();
+    Some(odds.into_iter().map(|odds| odds / total).collect())
 }

@@ -8,6 +8,7 @@ mod classifier;
 mod corpus;
 mod decode;
 mod pool;
+mod running;
 mod scores;
 mod training;
 
@@ -15,6 +16,7 @@ pub use alignment::align_states;
 pub use classifier::{Classification, Classifier};
 pub use corpus::Corpus;
 pub use decode::{smooth_all, viterbi_all};
+pub use running::RunningClassifier;
 pub use scores::{ScoreMatrix, score_matrix};
 pub use training::{
     Annotations, Candidate, Criterion, CrossValidation, Progress, Selection, Trainer, select_states,

@@ -1,16 +1,15 @@
 //! The caller's rayon pool, as a place for the windows of one long sequence to run.
 
 use hmm_core::engine::Executor;
-use rayon::prelude::*;
 
 pub(crate) struct Pool;
 
 impl Executor for Pool {
-    fn try_map<I: Send, T: Send>(
+    fn join<T: Send>(
         &self,
-        items: Vec<I>,
-        work: impl Fn(I) -> Option<T> + Send + Sync,
-    ) -> Option<Vec<T>> {
-        items.into_par_iter().with_max_len(1).map(work).collect()
+        first: impl FnOnce() -> T + Send,
+        second: impl FnOnce() -> T + Send,
+    ) -> (T, T) {
+        rayon::join(first, second)
     }
 }

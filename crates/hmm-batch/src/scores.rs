@@ -16,8 +16,8 @@ const FEW_TILES: usize = 4;
 /// Log-likelihoods, with a row for each sequence and a column for each model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScoreMatrix {
-    values: Vec<f64>,
-    models: usize,
+    pub(crate) values: Vec<f64>,
+    pub(crate) models: usize,
 }
 
 impl ScoreMatrix {

@@ -31,11 +31,16 @@ impl fmt::Display for Place {
 
 /// A sequence has probability zero, so it has no best path and no state probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{at}: no state that the model can be in here can emit this frame")]
+#[error(
+    "{at}: no state that the model can be in here can emit this frame{}",
+    if *must_end { " and then end" } else { "" }
+)]
 #[non_exhaustive]
 pub struct Impossible {
     /// The first frame that no path explains.
     pub at: Place,
+    /// Whether that is the last frame, and the chain has end probabilities.
+    pub must_end: bool,
 }
 
 /// Anything that hmmkit refuses.
@@ -245,6 +250,15 @@ pub enum Error {
         states: usize,
     },
 
+    /// A constraint names a frame that the sequence does not have.
+    #[error("{at}: there is no such frame, since the sequence has {frames}")]
+    NoSuchFrame {
+        /// The frame.
+        at: Place,
+        /// The length of the sequence.
+        frames: usize,
+    },
+
     /// Arguments that are each valid do not go together.
     #[error("{0}")]
     Conflict(&'static str),
@@ -264,13 +278,28 @@ pub enum Error {
 }
 
 impl Error {
+    /// Counts the frame of a chunk from the start of its stream, which is `frames` earlier.
+    pub(crate) fn after(mut self, frames: usize) -> Self {
+        if let Self::WrongWidth { at, .. }
+        | Self::InfiniteObservation { at, .. }
+        | Self::InvalidLogDensity { at, .. }
+        | Self::Malformed { at, .. }
+        | Self::BeyondSinglePrecision { at, .. }
+        | Self::NoSuchState { at: Some(at), .. }
+        | Self::Impossible(Impossible { at, .. }) = &mut self
+        {
+            at.frame += frames;
+        }
+        self
+    }
+
     /// Says which of several models the error arose in, if it concerns one.
     #[doc(hidden)]
     pub fn in_model(mut self, model: usize) -> Self {
         if let Self::InvalidLogDensity { at, .. }
         | Self::Malformed { at, .. }
         | Self::BeyondSinglePrecision { at, .. }
-        | Self::Impossible(Impossible { at }) = &mut self
+        | Self::Impossible(Impossible { at, .. }) = &mut self
         {
             at.model = Some(model);
         }

@@ -73,10 +73,11 @@ impl<E> Hmm<E> {
             order.iter().map(|&state| old.get_mut(state)?.take()).collect::<Option<_>>();
         let emissions = emissions.ok_or(Error::Conflict("the order must name each state once"))?;
         let pick = |row: &[f64]| order.iter().map(|&state| row[state]).collect::<Vec<_>>();
-        let matrix: Vec<_> =
-            order.iter().flat_map(|&state| pick(self.chain.transitions_from(state))).collect();
-        let chain =
-            Chain::from_valid(self.chain.backend(), &pick(self.chain.initial()), matrix.into());
+        let outcomes = order.iter().map(|&state| {
+            let row = self.chain.outcomes(state);
+            [&pick(&row), &row[order.len()..]].concat()
+        });
+        let chain = Chain::from_valid(self.chain.backend(), &pick(self.chain.initial()), outcomes);
         Ok(Self { chain, emissions, width: self.width })
     }
 

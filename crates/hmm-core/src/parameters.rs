@@ -12,6 +12,12 @@ pub const MAX_STATES: usize = 10_000;
 /// The most columns that a built-in family may observe.
 pub const MAX_WIDTH: usize = 10_000;
 
+/// The most steps that a forecast may look ahead, and the most frames that a summary may cover.
+pub const MAX_STEPS: usize = 100_000_000;
+
+/// The most paths that one call may ask for.
+pub const MAX_PATHS: usize = 1_000_000;
+
 /// How far probabilities may be from summing to one. People type 0.666 and 0.333.
 const SUM_TOLERANCE: f64 = 0.02;
 

@@ -45,7 +45,7 @@ impl<L: Ord + Clone, E: Trainable> Classifier<L, E> {
         for fold in 0..folds {
             let (held_out, training): (Vec<_>, Vec<_>) =
                 pieces.iter().partition(|piece| fold_of[piece.index()] == fold);
-            let classifier = Self::fit_pieces(trainer, &training, labels)?;
+            let (classifier, _) = Self::fit_pieces(trainer, &training, labels)?;
             // Scoring all of them costs less than one step of training.
             let answers = classifier.classify(sequences)?;
             held_out
@@ -80,7 +80,8 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
     folds: usize,
 ) -> Result<f64> {
     let is_cut = pieces.len() < folds;
-    let may_cut = trainer.model.chain().initial().iter().all(|&probability| probability > 0.0);
+    let chain = trainer.model.chain();
+    let may_cut = chain.end().is_none() && !chain.initial().contains(&0.0);
     let longest = pieces.iter().map(Piece::len).max().filter(|_| may_cut).unwrap_or(0);
     check_folds(folds, pieces.len().max(longest))?;
     let parts = if is_cut { folds } else { 1 };
@@ -102,7 +103,7 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
                 .map(|(_, piece)| *piece)
                 .collect::<Vec<_>>()
         };
-        let mut model = trainer.finished_model(&side(false))?;
+        let mut model = trainer.finished_fit(&side(false))?.model;
         if is_cut {
             let seen = Expecter::new(side(false), false).expect(&model)?;
             let shares: Vec<_> =

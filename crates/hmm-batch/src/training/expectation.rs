@@ -4,6 +4,8 @@ use hmm_core::emission::{Observation, Trainable};
 use hmm_core::engine::{Piece, Tile};
 use hmm_core::{Expectation, Float, Hmm, Result};
 
+use crate::pool::Pool;
+
 /// Fewer frames than this are not worth splitting in two.
 const LEAST_FRAMES: usize = 4096;
 
@@ -32,7 +34,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Expecter<'a, O, F> {
             Some(*total)
         });
         if tiles.len() == 1 || totals.all(|total| total < LEAST_FRAMES) {
-            return Expectation::of_tiles(model, tiles, self.viterbi);
+            return Expectation::of_tiles(model, tiles, self.viterbi, &Pool);
         }
         let (first, second) = tiles.split_at(tiles.len() / 2);
         let (first, second) = rayon::join(|| self.over(model, first), || self.over(model, second));

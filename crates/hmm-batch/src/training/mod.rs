@@ -5,6 +5,7 @@ mod cross_validation;
 mod expectation;
 mod race;
 mod selection;
+mod spread;
 mod stepwise;
 mod trainer;
 

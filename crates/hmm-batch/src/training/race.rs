@@ -5,7 +5,6 @@
 //! A state that sits on a few equal values has a likelihood as high as its floor is low. So starts
 //! are ranked by their collapses first, and only then by their objective.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hmm_core::emission::{Observation, Trainable};
@@ -32,7 +31,7 @@ const FINAL_ON_SAMPLE: usize = 100;
 const BEFORE_SPLIT: usize = 6;
 
 /// The share of its first chain that a model gets back when it moves on to other frames or emissions.
-const REOPENED: f64 = 1e-3;
+pub(super) const REOPENED: f64 = 1e-3;
 
 /// A sample is this small a share of the corpus, unless that leaves fewer frames than
 /// `LEAST_SAMPLE`, or fewer frames times parameters than `LEAST_WORK`.
@@ -170,6 +169,7 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
         }
         // A stretch may begin in any state, which only some chains allow.
         let may_cut = model.chain().initial().iter().all(|&probability| probability > 0.0)
+            && model.chain().end().is_none()
             && !(*given == Given::Shape && model.chain().is_left_to_right());
         let stretches = self.pieces.iter().flat_map(|piece| {
             let step =
@@ -325,13 +325,7 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
                 objective: run.objective(),
                 on_sample: track.settings.provisional,
             };
-            let breaks = || {
-                self.trainer
-                    .callback
-                    .as_ref()
-                    .is_some_and(|callback| callback(progress) == ControlFlow::Break(()))
-            };
-            let stop = self.cancelled.load(Ordering::Relaxed) || breaks();
+            let stop = self.cancelled.load(Ordering::Relaxed) || !self.trainer.may_go_on(progress);
             !(self.cancelled.fetch_or(stop, Ordering::Relaxed) || stop)
         };
         run.advance::<F>(until, maximiser, |model| track.expecter.expect(model), go_on)

@@ -65,7 +65,7 @@ impl<E: Trainable> Trainer<E> {
             let new = self.expect(&open, &batch)?;
             let progress =
                 Progress { start: 0, iteration, objective: new.log_likelihood(), on_sample: true };
-            if self.callback.as_ref().is_some_and(|callback| callback(progress).is_break()) {
+            if !self.may_go_on(progress) {
                 break;
             }
             let (earlier, frames) = (running.frames(), new.frames());

@@ -102,6 +102,18 @@ impl<E: Trainable> Trainer<E> {
         }
     }
 
+    /// Gives the chain end probabilities, and fits them too. A left-to-right model must then finish
+    /// in its last state. Any other may finish anywhere.
+    ///
+    /// # Errors
+    /// If the chain has them already.
+    pub fn with_end(mut self) -> Result<Self> {
+        let (chain, states) = (self.model.chain().clone(), self.model.states());
+        let first = if chain.is_left_to_right() { states - 1 } else { 0 };
+        self.model = self.model.with_chain(chain.ending_in(first..states, 1.0 - STAY)?)?;
+        Ok(self)
+    }
+
     /// Seeds the starts. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -249,6 +261,15 @@ impl<E: Trainable> Trainer<E> {
         Ok(Maximiser::new(&self.settings, &survey)?.step(&model, expectation)?.0)
     }
 
+    /// The model that shows what is to be trained: the families, and the zeros of the chain.
+    pub fn template(&self) -> &Hmm<E> {
+        &self.model
+    }
+
+    pub(super) fn may_go_on(&self, progress: Progress) -> bool {
+        self.callback.as_ref().is_none_or(|callback| callback(progress).is_continue())
+    }
+
     /// Checks the settings and the data.
     pub(crate) fn pieces<'a, S: Sequences<E::Observation> + ?Sized>(
         &self,
@@ -278,13 +299,13 @@ impl<E: Trainable> Trainer<E> {
         Ok(pieces)
     }
 
-    /// The model alone, which must not pass for a finished one if it is not.
-    pub(crate) fn finished_model<F: Float>(
+    /// For a caller that may drop the report, so that a cancelled fit cannot pass for a finished one.
+    pub(crate) fn finished_fit<F: Float>(
         &self,
         pieces: &[Piece<'_, E::Observation, F>],
-    ) -> Result<Hmm<E>> {
+    ) -> Result<Fit<E>> {
         let fit = self.fit_pieces(pieces)?;
-        if fit.stop == Stop::Cancelled { Err(Error::Cancelled) } else { Ok(fit.model) }
+        if fit.stop == Stop::Cancelled { Err(Error::Cancelled) } else { Ok(fit) }
     }
 
     pub(crate) fn fit_pieces<F: Float>(

@@ -1,17 +1,18 @@
 //! The hidden part of a model: where it starts and how it moves.
 
 mod stationary;
+mod summary;
 
 use std::fmt;
 use std::sync::Arc;
 
 use hmm_kernels::trellis::Transitions;
-use rand::Rng;
+use rand::{Rng, RngExt};
 
-use crate::parameters::{Range, check, check_count, distribution, draw};
-use crate::{Backend, IntoMatrix, IntoVector, MAX_STATES, Result};
+use crate::parameters::{Range, check, check_count, check_each, check_length, distribution, draw};
+use crate::{Backend, Error, IntoMatrix, IntoVector, MAX_STATES, Result};
 
-/// A Markov chain: an initial distribution and a transition matrix.
+/// A Markov chain: an initial distribution, a transition matrix and, optionally, end probabilities.
 ///
 /// Zeros are found from the matrix itself, so a banded or sparse chain costs what its other entries
 /// cost. Clones share their data.
@@ -30,6 +31,7 @@ pub struct Chain {
     initial: Arc<[f64]>,
     /// Row-major.
     matrix: Arc<Vec<f64>>,
+    end: Option<Arc<[f64]>>,
     prepared: Arc<Transitions>,
 }
 
@@ -42,11 +44,38 @@ impl Chain {
     pub fn new(transitions: impl IntoMatrix) -> Result<Self> {
         let rows = transitions.to_rows();
         let states = check_count("states", rows.len(), MAX_STATES)?;
-        let mut matrix = Vec::new();
-        for (index, row) in rows.into_iter().enumerate() {
-            matrix.extend(distribution(format_args!("transitions[{index}]"), row, states)?);
+        let row = |(index, row)| distribution(format_args!("transitions[{index}]"), row, states);
+        Ok(Self::uniform_start(rows.into_iter().enumerate().map(row).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// A chain that stops after state `i` with probability `end[i]`. A sequence's probability then
+    /// includes its stopping, so it can only finish in a state whose entry is not zero.
+    ///
+    /// ```
+    /// # use hmmkit::{Chain, Hmm};
+    /// let word = Hmm::precomputed(Chain::with_end([[0.5, 0.5], [0.0, 0.9]], [0.0, 0.1])?);
+    /// // The frames favour state 0, but the word must finish in state 1.
+    /// assert_eq!(word.viterbi(&[[0.0, -9.0]; 3])?.states[2], 1);
+    /// # Ok::<(), hmmkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), where a row and its end probability sum to one; and if no state can end.
+    pub fn with_end(transitions: impl IntoMatrix, end: impl IntoVector) -> Result<Self> {
+        let (mut rows, end) = (transitions.to_rows(), end.to_vector());
+        let states = check_count("states", rows.len(), MAX_STATES)?;
+        check_length("end", end.len(), states)?;
+        check_each("end", &end, Range::NonNegative)?;
+        if end.iter().all(|&probability| probability == 0.0) {
+            return Err(Error::Conflict("every end probability is zero, so no sequence could end"));
         }
-        Ok(Self::from_valid(Backend::best(), &vec![1.0 / states as f64; states], Arc::new(matrix)))
+        for (index, (row, end)) in rows.iter_mut().zip(end).enumerate() {
+            check_length(format_args!("transitions[{index}]"), row.len(), states)?;
+            check_each(format_args!("transitions[{index}]"), row, Range::NonNegative)?;
+            let name = format_args!("transitions[{index}] with end[{index}]");
+            *row = distribution(name, [&row[..], &[end]].concat(), states + 1)?;
+        }
+        Ok(Self::uniform_start(rows))
     }
 
     /// A chain that stays with probability `stay`, and otherwise moves to any other state.
@@ -79,17 +108,77 @@ impl Chain {
     fn preset(states: usize, stay: f64, entry: impl Fn(usize, usize) -> f64) -> Result<Self> {
         check_count("states", states, MAX_STATES)?;
         check("stay", stay, Range::Probability)?;
-        let matrix = (0..states * states).map(|index| entry(index / states, index % states));
-        Ok(Self::from_valid(
-            Backend::best(),
-            &vec![1.0 / states as f64; states],
-            Arc::new(matrix.collect()),
+        Ok(Self::uniform_start(
+            (0..states).map(|from| (0..states).map(|to| entry(from, to)).collect()),
         ))
     }
 
-    pub(crate) fn from_valid(backend: Backend, initial: &[f64], matrix: Arc<Vec<f64>>) -> Self {
-        let prepared = Arc::new(Transitions::new(backend, initial, &matrix));
-        Self { initial: initial.into(), matrix, prepared }
+    fn uniform_start(
+        outcomes: impl IntoIterator<Item = Vec<f64>, IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        let outcomes = outcomes.into_iter();
+        Self::from_valid(
+            Backend::best(),
+            &vec![1.0 / outcomes.len() as f64; outcomes.len()],
+            outcomes,
+        )
+    }
+
+    /// From rows as [`outcomes`](Self::outcomes) gives them.
+    pub(crate) fn from_valid(
+        backend: Backend,
+        initial: &[f64],
+        outcomes: impl IntoIterator<Item = Vec<f64>>,
+    ) -> Self {
+        let (mut matrix, mut end) = (Vec::with_capacity(initial.len().pow(2)), Vec::new());
+        for row in outcomes {
+            matrix.extend(&row[..initial.len()]);
+            end.extend(&row[initial.len()..]);
+        }
+        Self {
+            prepared: Arc::new(Transitions::new(backend, initial, &matrix)),
+            initial: initial.into(),
+            matrix: matrix.into(),
+            end: (!end.is_empty()).then(|| end.into()),
+        }
+    }
+
+    /// What can follow a state: its moves and then, if the chain has one, its end probability.
+    pub(crate) fn outcomes(&self, state: usize) -> Vec<f64> {
+        let end = self.end().map(|end| end[state]);
+        self.transitions_from(state).iter().copied().chain(end).collect()
+    }
+
+    /// The same chain, which can stop in these `states` alone, each time with this `probability`.
+    /// Their moves shrink to make room.
+    ///
+    /// ```
+    /// # use hmmkit::Chain;
+    /// let word = Chain::left_to_right(3, 0.75)?.ending_in([2], 0.25)?;
+    /// assert_eq!(word.end(), Some(&[0.0, 0.0, 0.25][..]));
+    /// assert_eq!(word.dwell_times(), [4.0; 3]);
+    /// # Ok::<(), hmmkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it has end probabilities already, a state does not exist, or none could end.
+    pub fn ending_in(
+        self,
+        states: impl IntoIterator<Item = usize>,
+        probability: f64,
+    ) -> Result<Self> {
+        if self.end.is_some() {
+            return Err(Error::Conflict("the chain has end probabilities already"));
+        }
+        check("the end probability", probability, Range::Probability)?;
+        let mut end = vec![0.0; self.states()];
+        for state in states {
+            let missing = Error::NoSuchState { at: None, state, states: self.states() };
+            *end.get_mut(state).ok_or(missing)? = probability;
+        }
+        let shrunk = |(row, end): (&[f64], &f64)| row.iter().map(|p| p * (1.0 - end)).collect();
+        let rows: Vec<Vec<_>> = self.transitions().zip(&end).map(shrunk).collect();
+        Ok(Self::with_end(rows, end)?.prepared_for(self.backend(), &self.initial))
     }
 
     /// The same chain with this distribution of its first state.
@@ -98,15 +187,21 @@ impl Chain {
     /// As for a row of [`new`](Self::new).
     pub fn with_initial(self, initial: impl IntoVector) -> Result<Self> {
         let initial = distribution("initial", initial.to_vector(), self.states())?;
-        Ok(Self::from_valid(self.backend(), &initial, self.matrix))
+        let backend = self.backend();
+        Ok(self.prepared_for(backend, &initial))
     }
 
-    /// The same chain, started from the distribution that its transitions leave unchanged.
+    fn prepared_for(self, backend: Backend, initial: &[f64]) -> Self {
+        let prepared = Arc::new(Transitions::new(backend, initial, &self.matrix));
+        Self { initial: initial.into(), prepared, ..self }
+    }
+
+    /// The same chain, started from its [`stationary`](Self::stationary) distribution.
     ///
     /// # Errors
     /// If there are several, because some states lead to no common state.
     pub fn with_stationary_initial(self) -> Result<Self> {
-        let initial = stationary::distribution(self.states(), &self.matrix)?;
+        let initial = self.stationary()?;
         self.with_initial(initial)
     }
 
@@ -133,15 +228,33 @@ impl Chain {
         self.matrix.chunks_exact(self.states())
     }
 
-    /// Draws a path of `len` states.
+    /// The probability of stopping after each state, if the chain has one.
+    pub fn end(&self) -> Option<&[f64]> {
+        self.end.as_deref()
+    }
+
+    /// Draws a path of `len` states, or fewer if the chain ends first.
     pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, len: usize) -> Vec<usize> {
-        let mut next = self.initial();
-        let step = |_| {
-            let state = draw(rng, next, 1.0);
-            next = self.transitions_from(state);
-            state
-        };
-        (0..len).map(step).collect()
+        self.sample_from(rng, self.initial(), len)
+    }
+
+    pub(crate) fn sample_from<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        first: &[f64],
+        len: usize,
+    ) -> Vec<usize> {
+        let (mut path, mut next, mut total) = (Vec::new(), first, 1.0);
+        while path.len() < len {
+            let state = draw(rng, next, total);
+            path.push(state);
+            let end = self.end().map_or(0.0, |end| end[state]);
+            (next, total) = (self.transitions_from(state), 1.0 - end);
+            if end > 0.0 && (rng.random_bool(end.min(1.0)) || next.iter().all(|&p| p == 0.0)) {
+                break;
+            }
+        }
+        path
     }
 
     pub(crate) fn backend(&self) -> Backend {
@@ -149,7 +262,8 @@ impl Chain {
     }
 
     pub(crate) fn with_backend(self, backend: Backend) -> Self {
-        Self::from_valid(backend, &self.initial, self.matrix)
+        let initial = Arc::clone(&self.initial);
+        self.prepared_for(backend, &initial)
     }
 
     pub(crate) fn prepared(&self) -> &Transitions {
@@ -164,7 +278,7 @@ impl Chain {
 
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
-        self.initial == other.initial && self.matrix == other.matrix
+        (&self.initial, &self.matrix, &self.end) == (&other.initial, &other.matrix, &other.end)
     }
 }
 
@@ -174,6 +288,7 @@ impl fmt::Debug for Chain {
         f.debug_struct("Chain")
             .field("initial", &self.initial)
             .field("transitions", &transitions)
+            .field("end", &self.end)
             .finish()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::frames::Rows;
 use super::store::{Cache, ColumnStore, Shape, Window};
 use super::{Block, Frames};
 use crate::{Backend, Float};
@@ -36,6 +37,10 @@ pub trait Observation: Sync + Sealed {
 
     #[doc(hidden)]
     fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F>;
+
+    /// A sequence of one frame.
+    #[doc(hidden)]
+    fn only(x: &Self) -> Self::Slice<'_, f64>;
 
     /// Whether a frame has a value in a column.
     #[doc(hidden)]
@@ -100,6 +105,12 @@ pub trait Observation: Sync + Sealed {
         None
     }
 
+    /// Whether this is a row with an infinite value.
+    #[doc(hidden)]
+    fn is_infinite(_: &Self) -> bool {
+        false
+    }
+
     /// Whether this is a row of nothing but NaN.
     #[doc(hidden)]
     fn is_missing(_: &Self) -> bool {
@@ -146,6 +157,10 @@ impl<T: Sync> Observation for T {
         &slice[frames]
     }
 
+    fn only(x: &T) -> &[T] {
+        std::slice::from_ref(x)
+    }
+
     fn gather<'a, F: Float>(
         store: &mut References<'a, T>,
         _: Backend,
@@ -189,6 +204,10 @@ impl Observation for [f64] {
 
     fn window<'a, F: Float>(slice: Self::Slice<'a, F>, frames: Range<usize>) -> Self::Slice<'a, F> {
         slice.slice(frames)
+    }
+
+    fn only(x: &Self) -> Frames<'_> {
+        Frames(Rows::Flat { values: x, width: x.len(), len: 1 })
     }
 
     fn has_value<F: Float>(slice: Frames<'_, F>, frame: usize, column: usize) -> bool {
@@ -244,6 +263,12 @@ impl Observation for [f64] {
         Some(x.len())
     }
 
+    #[inline]
+    fn is_infinite(x: &Self) -> bool {
+        x.iter().any(|value| value.is_infinite())
+    }
+
+    #[inline]
     fn is_missing(x: &Self) -> bool {
         x.iter().all(|value| value.is_nan())
     }

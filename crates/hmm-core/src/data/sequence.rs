@@ -1,7 +1,7 @@
 //! The types that callers pass as data.
 
 use super::frames::Rows;
-use super::{Frames, Observation};
+use super::{Frames, Observation, Rules};
 use crate::Float;
 
 /// One sequence, for a model whose emissions observe an `O`.
@@ -18,6 +18,11 @@ pub trait Sequence<O: Observation + ?Sized>: Sync {
 
     /// Borrows the frames: as [`Frames`] for rows of floats, and otherwise as a slice.
     fn view(&self) -> O::Slice<'_, Self::Float>;
+
+    #[doc(hidden)]
+    fn rules(&self) -> Option<&Rules> {
+        None
+    }
 }
 
 /// Several sequences, of any lengths: a slice, array or `Vec` of [`Sequence`]s, or a `Corpus`.
@@ -30,6 +35,11 @@ pub trait Sequences<O: Observation + ?Sized>: Sync {
 
     /// Borrows one sequence, as [`Sequence::view`] does.
     fn sequence(&self, index: usize) -> O::Slice<'_, Self::Float>;
+
+    #[doc(hidden)]
+    fn rules_of(&self, _index: usize) -> Option<&Rules> {
+        None
+    }
 }
 
 /// An element of a sequence.
@@ -90,6 +100,10 @@ impl<O: Observation + ?Sized, S: Sequence<O> + ?Sized> Sequence<O> for &S {
     fn view(&self) -> O::Slice<'_, S::Float> {
         S::view(self)
     }
+
+    fn rules(&self) -> Option<&Rules> {
+        S::rules(self)
+    }
 }
 
 impl<O: Observation + ?Sized, S: Sequences<O> + ?Sized> Sequences<O> for &S {
@@ -101,6 +115,10 @@ impl<O: Observation + ?Sized, S: Sequences<O> + ?Sized> Sequences<O> for &S {
 
     fn sequence(&self, index: usize) -> O::Slice<'_, S::Float> {
         S::sequence(self, index)
+    }
+
+    fn rules_of(&self, index: usize) -> Option<&Rules> {
+        S::rules_of(self, index)
     }
 }
 
@@ -123,6 +141,10 @@ macro_rules! lists {
 
             fn sequence(&self, index: usize) -> O::Slice<'_, T::Float> {
                 self[index].view()
+            }
+
+            fn rules_of(&self, index: usize) -> Option<&Rules> {
+                self[index].rules()
             }
         }
     )*};

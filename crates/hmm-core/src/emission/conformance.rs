@@ -108,7 +108,7 @@ pub fn check_on<E: Trainable>(
     frames: &(impl Sequence<E::Observation> + ?Sized),
 ) -> Result<(), Failure> {
     check_scoring(emission, frames)?;
-    let tile = Tile::<E::Observation, _>::alone(frames.view(), emission.width())?;
+    let tile = Tile::<E::Observation, _>::alone(frames, emission.width())?;
     let (len, backend) = (tile.steps(), Backend::best());
     let store = tile.gather(0, 0..len, backend, true)?;
     let block = E::Observation::block(&store, backend);
@@ -164,7 +164,7 @@ pub fn check_scoring<E: Emission>(
     emission: &E,
     frames: &(impl Sequence<E::Observation> + ?Sized),
 ) -> Result<(), Failure> {
-    let tile = Tile::<E::Observation, _>::alone(frames.view(), emission.width())?;
+    let tile = Tile::<E::Observation, _>::alone(frames, emission.width())?;
     if tile.steps() == 0 {
         return Err(Error::Empty("frames to check").into());
     }

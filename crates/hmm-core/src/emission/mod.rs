@@ -31,6 +31,7 @@ pub use continuous::{Beta, Exponential, Gamma, LogNormal, Regression, StudentT, 
 pub use discrete::{Bernoulli, Categorical, Multinomial, NegativeBinomial, Poisson};
 pub use gaussian::{DiagonalGaussian, Gaussian, Normal, SphericalGaussian};
 pub use precomputed::Precomputed;
+pub(crate) use special::log_sum_exp;
 pub use traits::{Emission, Sample, Trainable};
 
 pub use crate::data::{Block, Observation};

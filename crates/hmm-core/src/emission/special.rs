@@ -85,3 +85,12 @@ pub(super) fn peak(low: f64, high: f64, slope: impl Fn(f64) -> f64) -> f64 {
     }
     ends[1]
 }
+
+/// `ln Σ exp(term)`, in one pass.
+pub(crate) fn log_sum_exp(terms: impl Iterator<Item = f64>) -> f64 {
+    let (top, sum) = terms.fold((f64::MIN, 0.0), |(top, sum), term| {
+        let ratio = (-(term - top).abs()).exp();
+        if term > top { (term, sum * ratio + 1.0) } else { (top, sum + ratio) }
+    });
+    top + f64::ln(sum)
+}

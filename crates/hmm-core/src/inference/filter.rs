@@ -21,7 +21,8 @@ pub struct Filtered {
 }
 
 impl<E: Emission> Hmm<E> {
-    /// The state probabilities and the log-likelihood at each frame, without looking ahead.
+    /// The state probabilities and the log-likelihood at each frame, without looking ahead. That
+    /// leaves out any end probabilities.
     ///
     /// ```
     /// # use hmmkit::{Chain, Hmm, emission::Normal};
@@ -36,7 +37,7 @@ impl<E: Emission> Hmm<E> {
     /// # Errors
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn filter(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Filtered> {
-        let tile = Tile::alone(sequence.view(), self.width())?;
+        let tile = Tile::unfinished((sequence.view(), sequence.rules()), self.width())?;
         let (states, kernels) = (self.states(), self.backend().kernels());
         let mut reader = Reader::new(&tile, self.backend(), states);
         let mut pass = Forward::new(self.chain().prepared(), tile.lengths());

@@ -2,19 +2,25 @@
 //!
 //! Each runs on a [`Tile`]: one sequence, or several side by side in the lanes of a vector.
 
+mod best_paths;
 mod checkpoints;
 mod filter;
+mod pairs;
 mod piece;
+mod posterior_paths;
 mod reader;
+mod restriction;
 mod sample;
 mod score;
 mod seams;
 mod smooth;
+mod smooth_each;
 mod tile;
 mod viterbi;
 mod windows;
 
 pub use filter::Filtered;
+pub use pairs::Pairs;
 pub use piece::Piece;
 pub(crate) use reader::Reader;
 pub use sample::Simulation;
@@ -24,6 +30,6 @@ pub(crate) use smooth::forward_backward;
 pub use smooth::{Posterior, smooth_tile};
 pub use tile::Tile;
 pub(crate) use tile::gather;
-pub(crate) use viterbi::decode_straight;
 pub use viterbi::{Path, Segment, decode_tile};
 pub use windows::Executor;
+pub(crate) use windows::{Summand, Windows};

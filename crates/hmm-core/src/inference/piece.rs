@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::data::Rules;
 use crate::{Error, Float, Observation, Place, Result, Sequences};
 
 /// Borrowed frames whose width has been checked.
@@ -11,7 +12,10 @@ pub struct Piece<'a, O: Observation + ?Sized + 'a, F: Float> {
     pub(crate) width: Option<usize>,
     /// Where the first frame is in the caller's data.
     sequence: Option<usize>,
-    first: usize,
+    pub(super) first: usize,
+    /// Whether the sequence ends where this does.
+    pub(crate) is_last: bool,
+    pub(super) rules: Option<&'a Rules>,
     /// How many times it counts in training.
     pub weight: f64,
     /// The state of each frame, where that is known. Empty if none is.
@@ -28,17 +32,32 @@ impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
         mut width: Option<usize>,
     ) -> Result<Vec<Self>> {
         (0..sequences.count())
-            .map(|index| Self::new(sequences.sequence(index), Some(index), &mut width))
+            .map(|index| {
+                let sequence = (sequences.sequence(index), sequences.rules_of(index));
+                Self::new(sequence, Some(index), &mut width)
+            })
             .collect()
     }
 
-    pub(super) fn new(
-        slice: O::Slice<'a, F>,
+    pub(crate) fn new(
+        (slice, rules): (O::Slice<'a, F>, Option<&'a Rules>),
         sequence: Option<usize>,
         width: &mut Option<usize>,
     ) -> Result<Self> {
         let misfit = O::misfit(slice, width);
-        let piece = Self { slice, width: *width, sequence, first: 0, weight: 1.0, known: &[] };
+        let piece = Self {
+            slice,
+            width: *width,
+            sequence,
+            first: 0,
+            is_last: true,
+            rules,
+            weight: 1.0,
+            known: &[],
+        };
+        if let Some(reach) = rules.map(Rules::reach).filter(|&reach| reach > piece.len()) {
+            return Err(Error::NoSuchFrame { at: piece.place(reach - 1), frames: piece.len() });
+        }
         match misfit.zip(*width) {
             Some(((frame, found), expected)) => {
                 Err(Error::WrongWidth { at: piece.place(frame), expected, found })
@@ -67,6 +86,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
         let known = self.known.get(frames.clone()).unwrap_or_default();
         Self {
             first: self.first + frames.start,
+            is_last: self.is_last && frames.end == self.len(),
             slice: O::window(self.slice, frames),
             known,
             ..*self

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use hmm_kernels::{Buffer, Columns};
 
+use super::restriction::restrict;
 use super::{Tile, gather};
 use crate::emission::Emission;
 use crate::{Backend, Block, Error, Float, Hmm, Impossible, Observation, Result};
@@ -84,8 +85,8 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         Ok(O::block(&self.store, self.backend))
     }
 
-    /// The log-densities of those frames, with a column for each state. Where the state is
-    /// known, the others get `-inf`.
+    /// The log-densities of those frames, with a column for each state, and with
+    /// [what restricts the paths](restrict).
     pub fn table<E: Emission<Observation = O>>(
         &mut self,
         model: &Hmm<E>,
@@ -127,19 +128,12 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
                 }
             }
         }
-        for (lane, piece) in
-            self.tile.pieces().iter().enumerate().filter(|(_, piece)| !piece.known.is_empty())
-        {
-            for (step, known) in steps
-                .clone()
-                .filter_map(|step| Some((step - steps.start, piece.known_state(step)?)))
-            {
-                let others =
-                    table.chunks_exact_mut(stride).enumerate().filter(|&(state, _)| state != known);
-                others.for_each(|(_, column)| {
-                    column[step * self.tile.lanes + lane] = F::neg_infinity()
-                });
-            }
+        for (lane, piece) in self.tile.pieces().iter().enumerate() {
+            let position = |step: usize| (step - steps.start) * self.tile.lanes + lane;
+            restrict(piece, model.chain(), steps.clone(), |step, state, log| {
+                let entry = &mut table[state * stride + position(step)];
+                *entry = F::from_f64((*entry).into() + log);
+            })?;
         }
         Ok(Columns::new(table, len))
     }
@@ -179,7 +173,9 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
                 });
             }
         }
-        Ok(Err(Impossible { at: tile.place(lane, first) }))
+        let is_last = tile.piece(lane).is_last && first + 1 == tile.lengths()[lane];
+        let must_end = is_last && model.chain().end().is_some();
+        Ok(Err(Impossible { at: tile.place(lane, first), must_end }))
     }
 }
 

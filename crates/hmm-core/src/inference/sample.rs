@@ -37,7 +37,7 @@ impl Sequence<[f64]> for Simulation {
 }
 
 impl<E: Sample<Observation = [f64]>> Hmm<E> {
-    /// Draws a sequence of `len` frames with the caller's generator.
+    /// Draws a sequence of `len` frames with the caller's generator, or of fewer if the chain ends first.
     ///
     /// ```
     /// # use hmmkit::{Chain, Hmm, emission::Normal};
@@ -52,12 +52,22 @@ impl<E: Sample<Observation = [f64]>> Hmm<E> {
     /// # Errors
     /// If no emission states its width, or one cannot be sampled.
     pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, len: usize) -> Result<Simulation> {
+        self.simulate(rng, self.chain().initial(), len)
+    }
+
+    pub(crate) fn simulate<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        first: &[f64],
+        len: usize,
+    ) -> Result<Simulation> {
         let width = self
             .width()
             .filter(|&width| width > 0)
             .ok_or(Error::CannotSample("emissions that do not state their width"))?;
-        let mut values = vec![f64::NAN; len * width];
-        let states = self.sample_into(rng, values.chunks_exact_mut(width))?;
+        let states = self.chain().sample_from(rng, first, len);
+        let mut values = vec![f64::NAN; states.len() * width];
+        self.emit(rng, &states, values.chunks_exact_mut(width))?;
         Ok(Simulation { states, values, width })
     }
 }
@@ -94,7 +104,7 @@ impl Hmm<Regression> {
 
 impl<E: Sample> Hmm<E> {
     /// Overwrites each of `frames` with a draw, and returns the hidden states. This serves
-    /// observations of any type.
+    /// observations of any type. If the chain ends first, the other frames stay as they were.
     ///
     /// # Errors
     /// If a row has the wrong width, or an emission cannot be sampled.
@@ -108,6 +118,20 @@ impl<E: Sample> Hmm<E> {
     {
         let frames = frames.into_iter();
         let states = self.chain().sample(rng, frames.len());
+        self.emit(rng, &states, frames)?;
+        Ok(states)
+    }
+
+    /// Overwrites each of `frames` with a draw from its state.
+    pub(crate) fn emit<'a, R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        states: &[usize],
+        frames: impl Iterator<Item = &'a mut E::Observation>,
+    ) -> Result<()>
+    where
+        E::Observation: 'a,
+    {
         for (frame, (&state, x)) in states.iter().zip(frames).enumerate() {
             if let (Some(expected), Some(found)) = (self.width(), E::Observation::row_width(x))
                 && expected != found
@@ -120,6 +144,6 @@ impl<E: Sample> Hmm<E> {
             }
             self.emissions()[state].sample(rng, x)?;
         }
-        Ok(states)
+        Ok(())
     }
 }

@@ -11,7 +11,8 @@ use crate::{Error, Float, Hmm, Result, Sequence};
 impl<E: Emission> Hmm<E> {
     /// The natural logarithm of the probability (or density) of `sequence`.
     ///
-    /// It is `-inf` for an impossible sequence, and 0 for an empty one. Memory does not grow with
+    /// It is `-inf` for an impossible sequence, and 0 for an empty one, even if the chain has end
+    /// probabilities. Memory does not grow with
     /// the length.
     ///
     /// # Errors
@@ -20,7 +21,7 @@ impl<E: Emission> Hmm<E> {
         &self,
         sequence: &(impl Sequence<E::Observation> + ?Sized),
     ) -> Result<f64> {
-        let tile = Tile::alone(sequence.view(), self.width())?;
+        let tile = Tile::alone(sequence, self.width())?;
         let mut score = [0.0];
         score_tile(std::slice::from_ref(self), &tile, &Serial, &mut score)
             .map_err(|(_, error)| error)?;
@@ -48,11 +49,11 @@ pub fn score_tile<E: Emission, F: Float>(
             cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
                 let mut scores = vec![0.0; shares.len()];
                 score_straight(model, windows, &mut seams, &mut scores).ok()?;
-                seams.join::<F>(windows.lengths(), scores)
+                Some((seams.join::<F>(windows.lengths(), scores)?, ()))
             })
         });
         match joined {
-            Some(joined) => score[0] = joined,
+            Some((joined, ())) => score[0] = joined,
             None => score_straight(model, tile, &mut Seams::default(), score)
                 .map_err(|(_, error)| (index, error))?,
         }

@@ -72,7 +72,7 @@ impl Seams {
     }
 
     /// Joins the windows of a tile, given their lengths, and their scores from a pass in precision `F`.
-    pub(super) fn join<F: Float>(
+    pub(crate) fn join<F: Float>(
         self,
         lengths: &[usize],
         scores: impl IntoIterator<Item = f64>,
@@ -89,14 +89,13 @@ impl Seams {
                 tolerance: tolerance::<F>(),
             })
         };
-        Stretch::join(
-            self.lanes.into_iter().zip(lengths).zip(scores).map(window).collect::<Option<_>>()?,
-        )
+        let windows = self.lanes.into_iter().zip(lengths).zip(scores).map(window);
+        windows.reduce(|before, after| before?.then(after?))?
     }
 }
 
 /// Consecutive windows whose seams hold.
-pub(super) struct Stretch {
+pub(crate) struct Stretch {
     entry: Side,
     exit: Side,
     /// The score from the entry of the first window to that of the last, and from there on.
@@ -106,14 +105,10 @@ pub(super) struct Stretch {
 }
 
 impl Stretch {
-    pub fn join(stretches: Vec<Self>) -> Option<Self> {
-        let mut stretches = stretches.into_iter();
-        let first = stretches.next()?;
-        stretches.try_fold(first, |before, after| {
-            let shift =
-                before.shift + before.exit.above(&after.entry, before.tolerance)? + after.shift;
-            Some(Self { entry: before.entry, shift, ..after })
-        })
+    /// This and the next, if the seam between them holds.
+    pub fn then(self, after: Self) -> Option<Self> {
+        let shift = self.shift + self.exit.above(&after.entry, self.tolerance)? + after.shift;
+        Some(Self { entry: self.entry, shift, ..after })
     }
 
     pub fn score(self) -> f64 {

@@ -64,7 +64,7 @@ impl<E: Emission> Hmm<E> {
     /// # Errors
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn smooth(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Posterior> {
-        let tile = Tile::alone(sequence.view(), self.width())?;
+        let tile = Tile::alone(sequence, self.width())?;
         Ok(smooth_tile(self, &tile, &Serial)?.remove(0)?)
     }
 }
@@ -84,14 +84,12 @@ pub fn smooth_tile<E: Emission, F: Float>(
     let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
         cut.run(tile, executor, (&mut tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
-            seams.join::<F>(
-                windows.lengths(),
-                scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?,
-            )
+            let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
+            Some((seams.join::<F>(windows.lengths(), scores)?, ()))
         })
     });
     let scores = match joined {
-        Some(score) => vec![Ok(score)],
+        Some((score, ())) => vec![Ok(score)],
         None => {
             let mut shares: Vec<_> =
                 tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();
@@ -111,7 +109,7 @@ fn smooth_straight<E: Emission, F: Float>(
     shares: &mut [Share<'_, f64>],
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), None);
-    forward_backward(model, tile, &mut backward, seams, |_, steps, block| {
+    forward_backward(model, tile, (&mut backward, |_, _| false), seams, |_, steps, block| {
         for (lane, share) in
             shares.iter_mut().enumerate().filter(|(_, share)| share.steps.contains(&steps.start))
         {
@@ -125,11 +123,12 @@ fn smooth_straight<E: Emission, F: Float>(
 }
 
 /// Hands the smoothed probabilities of each block to `visit`, last block first, and returns the
-/// log-likelihood of each sequence.
+/// log-likelihood of each sequence. `is_counted(lane, step)` says whose moves count in the block
+/// that begins at `step`.
 pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &'t Tile<'a, E::Observation, F>,
-    backward: &mut Backward<'_, F>,
+    (backward, is_counted): (&mut Backward<'_, F>, impl Fn(usize, usize) -> bool),
     seams: &mut Seams,
     mut visit: impl FnMut(
         &mut Reader<'t, 'a, E::Observation, F>,
@@ -159,6 +158,7 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
             }
             if turn {
                 for steps in reader.blocks(segment).rev() {
+                    backward.count_only(|lane| is_counted(lane, steps.start));
                     kernels.backward(backward, &mut history, steps.len(), &mut block);
                     seams.note_hindsight(steps.start, tile.lengths().len(), |lane| {
                         let mut row = vec![0.0; model.states()];

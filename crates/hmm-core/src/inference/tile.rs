@@ -7,8 +7,8 @@ use std::ops::Range;
 use hmm_kernels::MAX_LANES;
 
 use super::Piece;
-use crate::data::Shape;
-use crate::{Backend, Error, Float, Observation, Place, Result};
+use crate::data::{Rules, Shape};
+use crate::{Backend, Error, Float, Observation, Place, Result, Sequence};
 
 /// One sequence, or a few of similar length, longest first.
 pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
@@ -22,8 +22,21 @@ pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
 }
 
 impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
-    pub(crate) fn alone(slice: O::Slice<'a, F>, mut width: Option<usize>) -> Result<Self> {
-        Ok(Self::of(&[Piece::new(slice, None, &mut width)?], 1))
+    pub(crate) fn alone(
+        sequence: &'a (impl Sequence<O, Float = F> + ?Sized),
+        mut width: Option<usize>,
+    ) -> Result<Self> {
+        Ok(Self::of(&[Piece::new((sequence.view(), sequence.rules()), None, &mut width)?], 1))
+    }
+
+    /// Frames after which more may come, so that end probabilities do not apply.
+    pub(crate) fn unfinished(
+        chunk: (O::Slice<'a, F>, Option<&'a Rules>),
+        mut width: Option<usize>,
+    ) -> Result<Self> {
+        let mut piece = Piece::new(chunk, None, &mut width)?;
+        piece.is_last = false;
+        Ok(Self::of(&[piece], 1))
     }
 
     /// Sorts sequences by length into tiles of `lanes`. One goes alone if its tile would be more

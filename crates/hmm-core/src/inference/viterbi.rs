@@ -55,7 +55,7 @@ impl<E: Emission> Hmm<E> {
     /// # Errors
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn viterbi(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Path> {
-        let tile = Tile::alone(sequence.view(), self.width())?;
+        let tile = Tile::alone(sequence, self.width())?;
         Ok(decode_tile(self, &tile, &Serial)?.remove(0)?)
     }
 }
@@ -72,7 +72,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     let lanes = if model.states() < Viterbi::LEAST_STATES_TO_PRUNE { f64::LANES } else { 1 };
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
-        let log_probability =
+        let (log_probability, ()) =
             cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
                 let paths = decode_straight(model, windows, &mut seams).ok()?;
                 let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
@@ -86,7 +86,8 @@ pub fn decode_tile<E: Emission, F: Float>(
                         state(lane).into_iter().collect()
                     });
                 }
-                seams.join::<f64>(windows.lengths(), paths.iter().map(|path| path.log_probability))
+                let scores = paths.iter().map(|path| path.log_probability);
+                Some((seams.join::<f64>(windows.lengths(), scores)?, ()))
             })?;
         Some(Path { states, log_probability })
     });
@@ -96,7 +97,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     }
 }
 
-pub(crate) fn decode_straight<E: Emission, F: Float>(
+fn decode_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
     seams: &mut Seams,

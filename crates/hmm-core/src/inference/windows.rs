@@ -6,6 +6,7 @@
 //! the sequence is walked straight through.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Tile;
 use super::seams::{Seams, Stretch};
@@ -18,33 +19,46 @@ const FIRST_HALO: (usize, Range<usize>) = (256, 32..256);
 const GROWTH: usize = 4;
 /// Strides in halos. Shorter ones repeat too much, and longer ones leave the cache.
 const STRIDES: Range<usize> = 6..24;
+/// With this many states the matrix outgrows the cache, and sharing it is worth a shorter stride.
+const LARGE_CHAIN: (usize, usize) = (256, 2);
 
 /// Where independent pieces of work run.
 pub trait Executor: Sync {
-    /// `work` of each item, in order; or `None`, perhaps early, if that is any result.
-    fn try_map<I: Send, T: Send>(
+    /// Does both, perhaps at once.
+    fn join<T: Send>(
         &self,
-        items: Vec<I>,
-        work: impl Fn(I) -> Option<T> + Send + Sync,
-    ) -> Option<Vec<T>>;
+        first: impl FnOnce() -> T + Send,
+        second: impl FnOnce() -> T + Send,
+    ) -> (T, T);
 }
 
 /// The calling thread.
 pub(super) struct Serial;
 
 impl Executor for Serial {
-    fn try_map<I: Send, T: Send>(
+    fn join<T: Send>(
         &self,
-        items: Vec<I>,
-        work: impl Fn(I) -> Option<T> + Send + Sync,
-    ) -> Option<Vec<T>> {
-        items.into_iter().map(work).collect()
+        first: impl FnOnce() -> T + Send,
+        second: impl FnOnce() -> T + Send,
+    ) -> (T, T) {
+        (first(), second())
+    }
+}
+
+/// What a tile of windows finds besides its shares.
+pub(crate) trait Summand: Sized + Send {
+    fn plus(self, later: Self) -> Option<Self>;
+}
+
+impl Summand for () {
+    fn plus(self, (): Self) -> Option<Self> {
+        Some(())
     }
 }
 
 /// One way to cut a sequence. Window `k` starts at frame `k · stride`.
 #[derive(Clone, Copy)]
-pub(super) struct Windows {
+pub(crate) struct Windows {
     frames: usize,
     lanes: usize,
     halo: usize,
@@ -54,7 +68,7 @@ pub(super) struct Windows {
 }
 
 /// The part of a result that one window gives.
-pub(super) struct Share<'o, T> {
+pub(crate) struct Share<'o, T> {
     /// The window's own steps.
     pub steps: Range<usize>,
     pub out: &'o mut [T],
@@ -70,7 +84,8 @@ impl Windows {
         both_ways: bool,
     ) -> impl Iterator<Item = Self> + use<O, F> {
         let frames = if tile.lanes == 1 { tile.steps() } else { 0 };
-        let is_long = move |halo: &usize| frames >= lanes.max(f64::LANES) * STRIDES.start * halo;
+        let shortest = if chain.states() < LARGE_CHAIN.0 { STRIDES.start } else { LARGE_CHAIN.1 };
+        let is_long = move |halo: &usize| frames >= lanes.max(f64::LANES) * shortest * halo;
         let first =
             1 << (frames / FIRST_HALO.0).clamp(FIRST_HALO.1.start, FIRST_HALO.1.end).ilog2();
         let mixes = || {
@@ -83,7 +98,7 @@ impl Windows {
         halos.take_while(is_long).take(3).map(move |halo| {
             let overlap = if both_ways { 2 * halo } else { halo };
             let needed = frames.div_ceil(lanes * STRIDES.end * halo).next_multiple_of(2);
-            let tiles = needed.min(frames / (lanes * STRIDES.start * halo));
+            let tiles = needed.min(frames.div_ceil(lanes * shortest * halo));
             Self {
                 frames,
                 lanes,
@@ -95,14 +110,14 @@ impl Windows {
     }
 
     /// Has `work` do each tile of windows, with its shares of `out`, which holds `per_frame` values
-    /// for each frame. Returns the score of the whole, if every seam holds.
-    pub fn run<'a, O: Observation + ?Sized, F: Float, T: Send>(
+    /// for each frame. Returns the score of the whole and the sum of what `work` found, if every seam holds.
+    pub fn run<'a, O: Observation + ?Sized, F: Float, T: Send, S: Summand>(
         self,
         whole: &Tile<'a, O, F>,
         executor: &impl Executor,
         (mut out, per_frame): (&mut [T], usize),
-        work: impl Fn(&Tile<'a, O, F>, &mut [Share<'_, T>], Seams) -> Option<Stretch> + Send + Sync,
-    ) -> Option<f64> {
+        work: impl Fn(&Tile<'a, O, F>, &mut [Share<'_, T>], Seams) -> Option<(Stretch, S)> + Sync,
+    ) -> Option<(f64, S)> {
         let Self { frames, lanes, halo, stride, overlap } = self;
         let count = (frames - overlap).div_ceil(stride);
         let window = |k: usize| k * stride..frames.min((k + 1) * stride + overlap);
@@ -118,11 +133,37 @@ impl Windows {
                 };
                 shares.push(Share { out: out.split_off_mut(..steps.len() * per_frame)?, steps });
             }
-            tasks.push((whole.windows(members.map(window), lanes, halo), shares));
+            tasks.push((members, shares));
         }
-        let work = |(tile, mut shares): (Tile<'a, O, F>, Vec<_>)| {
-            work(&tile, &mut shares, Seams::at([halo, halo + stride]))
+        let work = |(members, shares): &mut (Range<usize>, Vec<_>)| {
+            let tile = whole.windows(members.clone().map(window), lanes, halo);
+            work(&tile, shares, Seams::at([halo, halo + stride]))
         };
-        Stretch::join(executor.try_map(tasks, work)?).map(Stretch::score)
+        let (stretch, sum) = in_halves(&mut tasks, executor, &AtomicBool::new(false), &work)?;
+        Some((stretch.score(), sum))
     }
+}
+
+/// Joins the results of `tasks` along a tree that depends on their number alone. Once one has
+/// `failed`, the others do not start.
+fn in_halves<T: Send, S: Summand>(
+    tasks: &mut [T],
+    executor: &impl Executor,
+    failed: &AtomicBool,
+    work: &(impl Fn(&mut T) -> Option<(Stretch, S)> + Sync),
+) -> Option<(Stretch, S)> {
+    let joined = match tasks {
+        _ if failed.load(Ordering::Relaxed) => None,
+        [task] => work(task),
+        _ => {
+            let (first, second) = tasks.split_at_mut(tasks.len() / 2);
+            let half = |half| in_halves(half, executor, failed, work);
+            let (first, second) = executor.join(|| half(first), || half(second));
+            first
+                .zip(second)
+                .and_then(|(first, second)| first.0.then(second.0).zip(first.1.plus(second.1)))
+        }
+    };
+    failed.fetch_or(joined.is_none(), Ordering::Relaxed);
+    joined
 }

@@ -1,10 +1,14 @@
-//! The E-step: expected counts of starts and moves, and each state's weighted statistics.
+//! The E-step: expected counts of starts, moves and ends, and each state's weighted statistics.
+
+use std::ops::Range;
 
 use hmm_kernels::trellis::Backward;
 
 use super::Statistics;
 use crate::emission::{Block, Trainable};
-use crate::inference::{Reader, Seams, Tile, decode_straight, forward_backward};
+use crate::inference::{
+    Executor, Reader, Seams, Summand, Tile, Windows, decode_tile, forward_backward,
+};
 use crate::{Error, Float, Hmm, Result};
 
 /// All that an M-step needs to know about some sequences. Its size does not grow with them.
@@ -16,6 +20,7 @@ pub struct Expectation {
     log_likelihood: f64,
     frames: f64,
     pub(super) starts: Vec<f64>,
+    pub(super) ends: Vec<f64>,
     /// `(to, from, count)`, in order.
     pub(super) moves: Vec<(usize, usize, f64)>,
     occupancy: Vec<f64>,
@@ -29,13 +34,18 @@ impl Expectation {
         model: &Hmm<E>,
         tiles: &[Tile<'_, E::Observation, F>],
         viterbi: bool,
+        executor: &impl Executor,
     ) -> Result<Self> {
         let mut expectation = Self::empty(model);
         for tile in tiles {
             let scores = if viterbi {
-                expectation.add_best_paths(model, tile)?
+                expectation.add_best_paths(model, tile, executor)?
+            } else if let Some((score, found)) = Self::by_windows(model, tile, executor) {
+                expectation = expectation.merge(&found)?;
+                vec![score]
             } else {
-                expectation.add_all_paths(model, tile)?
+                let whole: Vec<_> = tile.lengths().iter().map(|&length| 0..length).collect();
+                expectation.add_all_paths(model, tile, &whole, &mut Seams::default())?
             };
             for (piece, score) in tile.pieces().iter().zip(scores) {
                 expectation.log_likelihood += piece.weight * score;
@@ -50,16 +60,36 @@ impl Expectation {
             log_likelihood: 0.0,
             frames: 0.0,
             starts: vec![0.0; model.states()],
+            ends: vec![0.0; model.states()],
             moves: model.chain().prepared().edges().map(|(from, to)| (to, from, 0.0)).collect(),
             occupancy: vec![0.0; model.states()],
             emissions: model.emissions().iter().map(E::statistics).collect(),
         }
     }
 
+    /// The score and the counts of one long sequence, if its windows' seams hold.
+    fn by_windows<E: Trainable, F: Float>(
+        model: &Hmm<E>,
+        tile: &Tile<'_, E::Observation, F>,
+        executor: &impl Executor,
+    ) -> Option<(f64, Self)> {
+        Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
+            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+                let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
+                let mut found = Self::empty(model);
+                let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
+                Some((seams.join::<F>(windows.lengths(), scores)?, found))
+            })
+        })
+    }
+
+    /// Adds each sequence's `own` steps, which begin and end with a block or with the sequence.
     fn add_all_paths<E: Trainable, F: Float>(
         &mut self,
         model: &Hmm<E>,
         tile: &Tile<'_, E::Observation, F>,
+        own: &[Range<usize>],
+        seams: &mut Seams,
     ) -> Result<Vec<f64>> {
         // The kernel takes weights of at most one, which f32 can hold.
         let heaviest = tile.pieces().iter().map(|piece| piece.weight).fold(0.0, f64::max);
@@ -69,14 +99,25 @@ impl Expectation {
         let scores = forward_backward(
             model,
             tile,
-            &mut backward,
-            &mut Seams::default(),
+            (&mut backward, |lane: usize, step| own[lane].contains(&step)),
+            seams,
             |reader, steps, smoothed| {
+                if !own.iter().any(|own| own.contains(&steps.start)) {
+                    return Ok(());
+                }
+                // Past its end a sequence has no weight anyway.
+                let is_halo = |(own, &length): (&Range<usize>, _)| {
+                    steps.start < length && !own.contains(&steps.start)
+                };
+                let counts: Vec<_> =
+                    (own.iter().zip(tile.lengths()).map(is_halo).zip(tile.pieces()))
+                        .map(|(is_halo, piece)| if is_halo { 0.0 } else { piece.weight })
+                        .collect();
                 let block = reader.frames::<E>(steps.clone())?;
                 self.add_block(
                     model,
                     tile,
-                    (block, steps.start),
+                    (block, steps, &counts),
                     &mut weights,
                     |state, weights| smoothed.copy_state(state, weights),
                 );
@@ -94,10 +135,11 @@ impl Expectation {
         &mut self,
         model: &Hmm<E>,
         tile: &Tile<'_, E::Observation, F>,
+        executor: &impl Executor,
     ) -> Result<Vec<f64>> {
-        let paths = decode_straight(model, tile, &mut Seams::default())?
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?;
+        let counts: Vec<_> = tile.pieces().iter().map(|piece| piece.weight).collect();
+        let paths =
+            decode_tile(model, tile, executor)?.into_iter().collect::<Result<Vec<_>, _>>()?;
         for (piece, path) in tile.pieces().iter().zip(&paths) {
             for pair in path.states.windows(2) {
                 let index =
@@ -106,47 +148,57 @@ impl Expectation {
             }
         }
         let (mut reader, mut weights) =
-            (Reader::new(tile, model.backend(), model.states()), Vec::new());
+            (Reader::for_training(tile, model.backend(), model.states()), Vec::new());
         for steps in reader.blocks(0..tile.steps()) {
             let block = reader.frames::<E>(steps.clone())?;
-            self.add_block(model, tile, (block, steps.start), &mut weights, |state, weights| {
-                for (step, weights) in steps.clone().zip(weights.chunks_exact_mut(tile.lanes)) {
-                    let is_there = |lane: usize| {
-                        paths.get(lane).and_then(|path| path.states.get(step)) == Some(&state)
-                    };
-                    weights
-                        .iter_mut()
-                        .enumerate()
-                        .for_each(|(lane, weight)| *weight = f64::from(is_there(lane)));
-                }
-            });
+            self.add_block(
+                model,
+                tile,
+                (block, steps.clone(), &counts),
+                &mut weights,
+                |state, weights| {
+                    for (step, weights) in steps.clone().zip(weights.chunks_exact_mut(tile.lanes)) {
+                        let is_there = |lane: usize| {
+                            paths.get(lane).and_then(|path| path.states.get(step)) == Some(&state)
+                        };
+                        weights
+                            .iter_mut()
+                            .enumerate()
+                            .for_each(|(lane, weight)| *weight = f64::from(is_there(lane)));
+                    }
+                },
+            );
         }
         Ok(paths.iter().map(|path| path.log_probability).collect())
     }
 
-    /// Adds a block that begins at `step`. `probabilities` gives one state's for each of its frames.
+    /// Adds a block, in which each sequence `counts` so many times. `probabilities` gives one state's
+    /// for each of its frames.
     fn add_block<E: Trainable, F: Float>(
         &mut self,
         model: &Hmm<E>,
         tile: &Tile<'_, E::Observation, F>,
-        (block, step): (Block<'_, E::Observation>, usize),
+        (block, steps, counts): (Block<'_, E::Observation>, Range<usize>, &[f64]),
         weights: &mut Vec<f64>,
         probabilities: impl Fn(usize, &mut [f64]),
     ) {
         weights.resize(block.len(), 0.0);
-        let is_weighted = tile.pieces().iter().any(|piece| piece.weight != 1.0);
+        let is_weighted = counts.iter().any(|&count| count != 1.0);
         for (state, emission) in model.emissions().iter().enumerate() {
             probabilities(state, weights);
             if is_weighted {
                 for weights in weights.chunks_exact_mut(tile.lanes) {
-                    weights
-                        .iter_mut()
-                        .zip(tile.pieces())
-                        .for_each(|(weight, piece)| *weight *= piece.weight);
+                    weights.iter_mut().zip(counts).for_each(|(weight, count)| *weight *= count);
                 }
             }
-            if step == 0 {
+            if steps.start == 0 {
                 self.starts[state] += weights[..tile.lanes].iter().sum::<f64>();
+            }
+            for (lane, piece) in tile.pieces().iter().enumerate() {
+                if piece.is_last && steps.contains(&(piece.len() - 1)) {
+                    self.ends[state] +=
+                        weights[(piece.len() - 1 - steps.start) * tile.lanes + lane];
+                }
             }
             let total = block.total(weights);
             if total > 0.0 {
@@ -178,9 +230,14 @@ impl Expectation {
     pub fn merge(mut self, other: &Self) -> Result<Self> {
         let states = self.starts.len();
         let fits = |one: &Self| {
-            let sizes = [one.starts.len(), one.occupancy.len(), one.emissions.len()];
-            let counts = one.moves.iter().map(|entry| entry.2).chain(one.starts.iter().copied());
-            sizes == [states; 3]
+            let sizes =
+                [one.starts.len(), one.ends.len(), one.occupancy.len(), one.emissions.len()];
+            let counts = one
+                .moves
+                .iter()
+                .map(|entry| entry.2)
+                .chain(one.starts.iter().chain(&one.ends).copied());
+            sizes == [states; 4]
                 && one.moves.iter().all(|&(to, from, _)| to.max(from) < states)
                 && { counts }.all(|count| (0.0..f64::INFINITY).contains(&count))
         };
@@ -194,9 +251,11 @@ impl Expectation {
         }
         self.log_likelihood += other.log_likelihood;
         self.frames += other.frames;
-        for (totals, counts) in
-            [(&mut self.starts, &other.starts), (&mut self.occupancy, &other.occupancy)]
-        {
+        for (totals, counts) in [
+            (&mut self.starts, &other.starts),
+            (&mut self.ends, &other.ends),
+            (&mut self.occupancy, &other.occupancy),
+        ] {
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
         // A stable sort merges two sorted runs in one pass.
@@ -219,11 +278,18 @@ impl Expectation {
         let totals = [&mut self.log_likelihood, &mut self.frames]
             .into_iter()
             .chain(&mut self.starts)
+            .chain(&mut self.ends)
             .chain(&mut self.occupancy);
         totals
             .chain(self.moves.iter_mut().map(|entry| &mut entry.2))
             .for_each(|total| *total *= factor);
         self.emissions.iter_mut().for_each(|statistics| statistics.scale(factor));
         self
+    }
+}
+
+impl Summand for Expectation {
+    fn plus(self, later: Self) -> Option<Self> {
+        self.merge(&later).ok()
     }
 }

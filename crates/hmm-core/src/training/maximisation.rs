@@ -125,14 +125,15 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         let (settings, states) = (self.settings, chain.states());
         let padded = |counts: &[f64], prior: Option<&Vec<f64>>, old: &[f64]| {
             let pseudocount = |k: usize| prior.and_then(|prior| prior.get(k)).unwrap_or(&0.0);
-            (0..states)
+            (0..old.len())
                 .map(|k| if old[k] > 0.0 { counts[k] + pseudocount(k) } else { 0.0 })
                 .collect::<Vec<_>>()
         };
         let mut moves = vec![vec![0.0; states]; states];
         expectation.moves.iter().for_each(|&(to, from, count)| moves[from][to] = count);
         for (from, row) in moves.iter_mut().enumerate() {
-            *row = padded(row, settings.transition_prior.get(from), chain.transitions_from(from));
+            row.push(expectation.ends[from]);
+            *row = padded(row, settings.transition_prior.get(from), &chain.outcomes(from));
         }
         let starts = padded(&expectation.starts, Some(&settings.initial_prior), chain.initial());
 
@@ -146,15 +147,9 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         let fitted = |part, counts: &[f64], old: &[f64]| {
             proportions(counts).filter(|_| !settings.freezes(part)).unwrap_or_else(|| old.to_vec())
         };
-        let matrix = moves
-            .iter()
-            .zip(chain.transitions())
-            .flat_map(|(counts, old)| fitted(Part::Transitions, counts, old));
-        Chain::from_valid(
-            chain.backend(),
-            &fitted(Part::Initial, &starts, chain.initial()),
-            matrix.collect::<Vec<_>>().into(),
-        )
+        let row = |state: usize| fitted(Part::Transitions, &moves[state], &chain.outcomes(state));
+        let initial = fitted(Part::Initial, &starts, chain.initial());
+        Chain::from_valid(chain.backend(), &initial, (0..states).map(row))
     }
 }
 

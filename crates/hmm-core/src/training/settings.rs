@@ -11,7 +11,7 @@ use crate::{Chain, Error, Hmm, Result};
 pub enum Part {
     /// The initial distribution.
     Initial,
-    /// The transition matrix.
+    /// The transition matrix, with any end probabilities.
     Transitions,
     /// The mean of every Gaussian, of any covariance type, wherever it is nested.
     Means,
@@ -86,6 +86,11 @@ impl Settings {
                 check_row(format!("transition_prior[{index}]"), row)
             })?;
         }
+        if self.stationary && model.chain().end().is_some() {
+            return Err(Error::Conflict(
+                "a chain with end probabilities cannot be kept stationary",
+            ));
+        }
         if self.stationary && self.constrained(model.chain().clone())?.initial().contains(&0.0) {
             return Err(Error::Conflict(
                 "a stationary chain never visits the states that it cannot return to",
@@ -134,7 +139,7 @@ impl Settings {
         let moves = if self.freezes(Part::Transitions) {
             0
         } else {
-            model.chain().transitions().map(free).sum()
+            (0..model.states()).map(|state| free(&model.chain().outcomes(state))).sum()
         };
         initial
             + moves
@@ -166,15 +171,12 @@ impl Settings {
                 .map(|(fitted, start)| fitted + share * (start - fitted))
                 .collect::<Vec<_>>()
         };
-        let matrix = fitted
-            .transitions()
-            .zip(start.transitions())
-            .flat_map(|(fitted, start)| mix(Part::Transitions, fitted, start));
+        let row = |state| mix(Part::Transitions, &fitted.outcomes(state), &start.outcomes(state));
         let initial = mix(Part::Initial, fitted.initial(), start.initial());
         self.constrained(Chain::from_valid(
             fitted.backend(),
             &initial,
-            matrix.collect::<Vec<_>>().into(),
+            (0..fitted.states()).map(row),
         ))
     }
 

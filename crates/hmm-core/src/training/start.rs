@@ -29,11 +29,11 @@ pub fn start<E: Trainable, F: Float>(
         (template.states(), template.chain().is_left_to_right(), maximiser.safeguards().data);
     let weights: Vec<_> = survey.frames().map(|(piece, _)| piece.weight).collect();
     let mut stay = STAYS[index / 4 % STAYS.len()];
+    let length =
+        survey.frames().map(|(piece, _)| piece.len() as f64).sum::<f64>() / block.len() as f64;
 
     let (mut kind, mut labels) = match (E::Observation::rows(block), index % 4) {
         _ if in_order => {
-            let length = survey.frames().map(|(piece, _)| piece.len() as f64).sum::<f64>()
-                / block.len() as f64;
             stay = (1.0 - states as f64 / length).max(0.5);
             let progress =
                 survey.frames().map(|(piece, frame)| (frame as f64 + 0.5) / piece.len() as f64);
@@ -66,10 +66,16 @@ pub fn start<E: Trainable, F: Float>(
         kind = StartKind::Labels;
     }
 
-    let chain = match (keep_chain, in_order) {
-        (true, _) => template.chain().clone(),
-        (false, true) => Chain::left_to_right(states, stay)?,
-        (false, false) => Chain::ergodic(states, stay)?,
+    let chain = match (keep_chain, in_order, template.chain().end()) {
+        (true, ..) => template.chain().clone(),
+        (false, true, None) => Chain::left_to_right(states, stay)?,
+        (false, true, Some(_)) => {
+            Chain::left_to_right(states, stay)?.ending_in([states - 1], 1.0 - stay)?
+        }
+        (false, false, None) => Chain::ergodic(states, stay)?,
+        (false, false, Some(_)) => {
+            Chain::ergodic(states, stay)?.ending_in(0..states, length.max(2.0).recip())?
+        }
     };
     let chain = maximiser.settings.constrained(chain.with_backend(template.backend()))?;
     maximiser.signals.unsplit.set(false);

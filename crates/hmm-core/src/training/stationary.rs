@@ -34,14 +34,11 @@ pub(super) fn improve(chain: &Chain, moves: &[Vec<f64>], starts: &[f64]) -> Chai
         let Some(target) = uphill(&chain, moves, starts) else { break };
         let towards = |halvings: i32| {
             let share = 0.5_f64.powi(halvings);
-            let matrix = chain
-                .transitions()
-                .flatten()
-                .zip(&target)
-                .map(|(old, new)| (1.0 - share) * old + share * new);
-            Chain::from_valid(chain.backend(), chain.initial(), matrix.collect::<Vec<_>>().into())
-                .with_stationary_initial()
-                .ok()
+            let mixed = |(old, new): (&[f64], &[f64])| {
+                old.iter().zip(new).map(|(old, new)| (1.0 - share) * old + share * new).collect()
+            };
+            let rows = chain.transitions().zip(target.chunks(chain.states())).map(mixed);
+            Chain::from_valid(chain.backend(), chain.initial(), rows).with_stationary_initial().ok()
         };
         let before = objective(&chain);
         match (0..HALVINGS).filter_map(towards).find(|candidate| objective(candidate) > before) {

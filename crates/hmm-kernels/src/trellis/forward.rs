@@ -78,7 +78,8 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     let (mut alphas, all_sums) =
         (history.alpha.row_mut(0, history.capacity.max(1) * row_len), &mut *history.sums);
 
-    for step in 0..table.len / lanes {
+    let steps = table.len / lanes;
+    for step in 0..steps {
         let kept = history.steps * row_len..(history.steps + 1) * row_len;
         let mut alpha = alphas.slice(kept.clone());
         let densities = Densities { table, step, turn: progress.step };
@@ -134,11 +135,11 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
             progress.finish(ending, &scores);
         }
         progress.step += 1;
-        if history.capacity > 0 {
+        if history.capacity > 0 || step + 1 == steps {
             history.is_plain[history.steps] = plain_top.is_some();
             history.tops[history.steps * lanes..][..lanes]
                 .copy_from_slice(&top.to_array()[..lanes]);
-            history.steps += 1;
+            history.steps += usize::from(history.capacity > 0);
         }
     }
 }

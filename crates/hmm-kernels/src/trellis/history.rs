@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::layout::{Arrangement, Operand};
+use super::layout::{Arrangement, Layout, Operand};
 use super::plan::SumPlan;
 use super::{Forward, Probabilities};
 use crate::extended::{ExtendedBuffer, Row};
@@ -23,6 +23,8 @@ pub struct History<F: Float> {
     /// What re-centring took out of each row.
     pub(super) tops: Buffer<f64>,
     pub(super) aligned: Buffer<F>,
+    /// The storage of a pass that is suspended.
+    pub(super) spare: ExtendedBuffer<F>,
 }
 
 impl<F: Float> History<F> {
@@ -31,12 +33,24 @@ impl<F: Float> History<F> {
         (self.steps, self.capacity) = (0, steps);
     }
 
+    /// After a block of which no row was to be kept, keeps its last.
+    #[inline]
+    pub fn keep_last(&mut self) {
+        (self.steps, self.capacity) = (1, 1);
+    }
+
+    /// `ln α` of each state at a kept step of a pass over one sequence, up to a constant.
+    pub fn log_row(&self, step: usize, out: &mut [f64]) {
+        let row = self.row(step, Layout::States.row_len::<F>(out.len()));
+        out.iter_mut().enumerate().for_each(|(state, out)| *out = row.ln(state));
+    }
+
     #[inline]
     pub(super) fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize) {
         let rows = self.capacity.max(1);
         self.alpha.reuse(rows * plan.row_len);
-        self.is_plain.resize(self.capacity, false);
-        self.tops.reuse(self.capacity * lanes);
+        self.is_plain.resize(rows, false);
+        self.tops.reuse(rows * lanes);
         if plan.dense.is_some() {
             self.sums.reuse(rows * plan.row_len);
             self.aligned.reuse(plan.row_len);

@@ -55,6 +55,16 @@ impl Transitions {
         self.graph.edges().map(|(from, to, _)| (from, to))
     }
 
+    /// Each state that can move to `target`, in order, with the log-probability of the move.
+    #[inline]
+    pub fn moves_into(&self, target: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let (edges, weights) =
+            (self.graph.edges_into(target), &self.max_plan(Layout::States).edge_weights);
+        let sources = self.graph.sources[edges.clone()].iter().map(|&source| source as usize);
+        sources.zip(weights[edges].iter().copied())
+    }
+
+    #[inline]
     pub(super) fn sum_plan<F: Float>(&self, layout: Layout) -> &SumPlan<F> {
         let plans: &PerLayout<SumPlan<F>> = self.sum_product.get();
         plans[layout as usize].get_or_init(|| SumPlan::new(self, layout))

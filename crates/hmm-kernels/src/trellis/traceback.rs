@@ -34,8 +34,9 @@ pub fn trace_back(pass: &Viterbi<'_>, scores: &Scores, paths: &mut [Vec<usize>])
     }
 }
 
+/// The first state with the highest score.
 #[inline(always)]
-fn argmax(scores: impl Iterator<Item = (usize, f64)>) -> usize {
+pub fn argmax(scores: impl Iterator<Item = (usize, f64)>) -> usize {
     let (mut winner, mut best) = (0, f64::NEG_INFINITY);
     for (state, score) in scores {
         winner = select_unpredictable(score > best, state, winner);

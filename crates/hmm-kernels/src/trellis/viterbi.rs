@@ -16,7 +16,7 @@ pub struct Viterbi<'a> {
     pub(super) transitions: &'a Transitions,
     pub(super) plan: &'a MaxPlan,
     pub(super) progress: Progress<'a>,
-    predicted: Buffer<f64>,
+    pub(super) predicted: Buffer<f64>,
 }
 
 impl<'a> Viterbi<'a> {
@@ -74,6 +74,16 @@ impl Scores {
     /// Forgets all rows, and keeps the next `steps`. With zero, any number pass and none is kept.
     pub fn keep(&mut self, steps: usize) {
         (self.steps, self.capacity) = (0, steps);
+    }
+
+    /// The kept rows of a pass over one sequence: the score of the best path into each of its
+    /// `states`, less the best of them.
+    pub fn rows(
+        &self,
+        states: usize,
+    ) -> impl DoubleEndedIterator<Item = &[f64]> + ExactSizeIterator {
+        let rows = self.rows.chunks_exact(Layout::States.row_len::<f64>(states));
+        rows.take(self.steps).map(move |row| &row[..states])
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use hmm_kernels::{Buffer, Columns};
 use rand::Rng;
 
-use crate::emission::{Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable};
+use crate::emission::{
+    Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable, log_sum_exp,
+};
 use crate::parameters::{check_count, common_width, distribution, draw, proportions};
 use crate::training::{partition, refit};
 use crate::{Float, IntoVector, MAX_STATES, Result};
@@ -92,13 +94,8 @@ impl<E: Emission> Emission for Mixture<E> {
     type Observation = E::Observation;
 
     fn log_density(&self, x: &E::Observation) -> f64 {
-        let (mut top, mut sum) = (f64::MIN, 0.0);
-        for (component, log) in self.components.iter().zip(&*self.log_weights) {
-            let term = log + component.log_density(x);
-            let ratio = (-(term - top).abs()).exp();
-            (top, sum) = if term > top { (term, sum * ratio + 1.0) } else { (top, sum + ratio) };
-        }
-        top + f64::ln(sum)
+        let terms = self.components.iter().zip(&*self.log_weights);
+        log_sum_exp(terms.map(|(component, log)| log + component.log_density(x)))
     }
 
     fn width(&self) -> Option<usize> {

@@ -5,6 +5,7 @@
 
 use nalgebra::{DMatrix, DVector};
 use rand::Rng;
+use smallvec::SmallVec;
 
 use crate::data::ColumnStore;
 use crate::emission::gaussian::Ellipsoid;
@@ -141,7 +142,7 @@ impl Emission for Regression {
 
     fn log_density(&self, x: &[f64]) -> f64 {
         let (inputs, outputs) = x.split_at(self.transposed.nrows());
-        let remainder: Vec<_> =
+        let remainder: SmallVec<[_; 32]> =
             outputs.iter().enumerate().map(|(output, y)| y - self.effect(output, inputs)).collect();
         if remainder.iter().all(|value| value.is_nan()) {
             0.0

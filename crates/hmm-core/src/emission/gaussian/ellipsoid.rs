@@ -10,6 +10,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use nalgebra::{Cholesky, DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use smallvec::SmallVec;
 
 use super::metric::Metric;
 use crate::data::{ColumnStore, Subset};
@@ -157,7 +158,7 @@ impl Ellipsoid {
         if !x.iter().any(|value| value.is_nan()) {
             return density(&self.metric, self.metric.squared_distance(x));
         }
-        let (observed, values): (Vec<_>, Vec<_>) =
+        let (observed, values): (SmallVec<[_; 64]>, SmallVec<[_; 64]>) =
             x.iter().copied().enumerate().filter(|(_, value)| !value.is_nan()).unzip();
         let metric = &self.marginal(&observed).metric;
         density(metric, metric.squared_distance(&values))
