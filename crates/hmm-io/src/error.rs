@@ -30,6 +30,11 @@ pub enum Error {
         /// What is wrong, with the value.
         reason: String,
     },
+
+    /// A data file is not valid, or can be read in several ways.
+    #[cfg(feature = "data")]
+    #[error(transparent)]
+    Data(#[from] crate::data::BadData),
 }
 
 fn prefix(place: Option<impl Display>) -> String {

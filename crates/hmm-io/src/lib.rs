@@ -1,5 +1,8 @@
-//! Files for [hmmkit](https://docs.rs/hmmkit): [`ModelFile`] saves and loads models and classifiers.
+//! Files for [hmmkit](https://docs.rs/hmmkit): [`ModelFile`] saves and loads models and classifiers,
+//! and the module `data`, behind the default feature of that name, reads sequences.
 
+#[cfg(feature = "data")]
+pub mod data;
 mod destination;
 mod error;
 mod label;

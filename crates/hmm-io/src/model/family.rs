@@ -72,7 +72,7 @@ impl Family {
         let mut fields: Map<_, _> = typed(description)?;
         let name = fields.shift_remove("family").ok_or(Error::model("missing field `family`"))?;
         let name: String = typed(&name).map_err(|error| error.within("family"))?;
-        typed(Value::from_iter([(name, fields)]))
+        typed(Value::from_iter([(name.trim().to_lowercase().replace('_', "-"), fields)]))
     }
 
     pub fn into_description(self) -> Result<Value> {

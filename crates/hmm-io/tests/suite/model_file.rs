@@ -6,7 +6,7 @@ use hmm_io::{Content, Describe, Destination, Label, ModelFile};
 use hmmkit::emission::*;
 use hmmkit::{Chain, Hmm};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
 use serde_json::{Value, json};
 
 const FAMILIES: &str = include_str!("../version-1/families.json");
@@ -156,7 +156,7 @@ fn a_link_stays_a_link() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn floats_survive_bit_for_bit(
