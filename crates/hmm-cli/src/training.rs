@@ -1,0 +1,120 @@
+//! The options that `fit` and `select` share. What is not given is left to the library.
+
+use std::ops::ControlFlow;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use hmm_batch::Trainer;
+use hmm_core::emission::Boxed;
+use hmm_core::{Fit, RepairKind, Stop};
+use hmm_io::data::{Reader, Summary};
+use hmm_io::{Destination, ModelFile};
+use indicatif::ProgressBar;
+
+use crate::family::Shape;
+use crate::input::Data;
+
+#[derive(Args)]
+pub struct Training {
+    #[command(flatten)]
+    shape: Shape,
+
+    /// Which moves are possible: any, or only to the next state [default: ergodic]
+    #[arg(long, ignore_case = true)]
+    topology: Option<Topology>,
+
+    /// Stop after this many steps at the latest
+    #[arg(long, value_name = "K")]
+    max_iter: Option<usize>,
+
+    /// Stop when less than this is left to gain, for each frame
+    #[arg(long, value_name = "GAIN")]
+    tolerance: Option<f64>,
+
+    /// Race this many starts
+    #[arg(long, value_name = "R")]
+    restarts: Option<usize>,
+
+    /// Seed the starts; the same seed gives the same model
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+
+    /// Start each sequence from the stationary distribution
+    #[arg(long)]
+    stationary: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Topology {
+    Ergodic,
+    #[value(alias = "left-to-right")]
+    LeftRight,
+}
+
+impl Training {
+    pub fn reader(&self, data: &Data) -> Reader {
+        Reader::with_symbols(data.options(), self.shape.symbols())
+    }
+
+    /// The template of a state, if the data can fill this many.
+    pub fn template(&self, states: usize, data: &Summary) -> Result<Boxed> {
+        let (parts, frames) = (states * self.shape.components.unwrap_or(1), data.frames);
+        let kind = if parts == states { "states" } else { "components in all" };
+        ensure!(
+            parts <= frames,
+            "{parts} {kind} need at least as many frames, but there are {frames}"
+        );
+        self.shape.template(&data.alphabets)
+    }
+
+    pub fn trainer(&self, states: usize, template: Boxed) -> hmm_core::Result<Trainer<Boxed>> {
+        match self.topology {
+            None | Some(Topology::Ergodic) => Trainer::ergodic(states, template),
+            Some(Topology::LeftRight) => Trainer::left_to_right(states, template),
+        }
+    }
+
+    /// `trainer` with these settings, and its steps counted on `bar`.
+    pub fn steer(&self, trainer: Trainer<Boxed>, bar: &ProgressBar) -> Trainer<Boxed> {
+        let trainer = self.max_iter.into_iter().fold(trainer, Trainer::max_iterations);
+        let trainer = self.tolerance.into_iter().fold(trainer, Trainer::tolerance);
+        let trainer = self.restarts.into_iter().fold(trainer, Trainer::starts);
+        let trainer = self.seed.into_iter().fold(trainer, Trainer::seed);
+        let trainer = if self.stationary { trainer.stationary() } else { trainer };
+        let bar = bar.clone();
+        trainer.on_progress(move |_| {
+            bar.inc(1);
+            ControlFlow::Continue(())
+        })
+    }
+}
+
+/// Saves a model under the names of the data's columns, unless it has its own.
+pub fn save(mut file: ModelFile, data: &Summary, destination: &Destination) -> Result<()> {
+    if file.columns().is_none() && data.has_names {
+        file = file.with_columns(&data.columns)?;
+    }
+    Ok(destination.write(file.to_json()?.as_bytes())?)
+}
+
+pub fn ending(fit: &Fit<Boxed>) -> &'static str {
+    match fit.stop {
+        Stop::Converged => "converged",
+        Stop::IterationLimit => "reached the iteration limit",
+        Stop::ObjectiveFell => "stopped as the objective fell",
+        _ => "stopped early",
+    }
+}
+
+/// What training still had to mend in its last step.
+pub fn warnings(fit: &Fit<Boxed>) -> impl Iterator<Item = String> {
+    let last =
+        fit.repairs.iter().filter(|repair| repair.iterations.end + 1 >= fit.objectives.len());
+    last.map(|repair| match repair.kind {
+        RepairKind::Starved => format!("state {} has no frames; try fewer states", repair.state),
+        _ => format!(
+            "state {} has a variance at its floor; look for a constant or repeated column, or try fewer states",
+            repair.state
+        ),
+    })
+}

@@ -1,0 +1,112 @@
+//! What the commands print, against answers worked by hand.
+
+use crate::{Desk, assert_near};
+
+const WEEK: &str = "date,x\nMon,0\nTue,0.5\nWed,10\nThu,NA\nFri,9\n";
+
+#[test]
+fn the_time_column_is_carried_through() {
+    let desk = Desk::new().with("week.csv", WEEK);
+    assert_eq!(
+        desk.run("decode levels.json week.csv --segments --time date").text,
+        "id,start,end,first_date,last_date,state\nweek.csv,0,2,Mon,Tue,low\nweek.csv,2,5,Wed,Fri,high\n"
+    );
+    for command in ["decode", "filter", "smooth"] {
+        let output = desk.run(&format!("{command} levels.json week.csv --time date"));
+        assert_eq!(output.column("date"), ["Mon", "Tue", "Wed", "Thu", "Fri"]);
+        assert_eq!(output.numbers("frame"), [0.0, 1.0, 2.0, 3.0, 4.0]);
+    }
+}
+
+#[test]
+fn the_report_says_what_was_read() {
+    let desk = Desk::new().with("week.csv", WEEK);
+    let report = desk.run("score levels.json week.csv").report;
+    assert_eq!(
+        report,
+        "Read 1 sequence, 5 frames, 1 missing value\n  columns: x\n  left out: date\n"
+    );
+    assert_eq!(desk.run("score levels.json week.csv --quiet").report, "");
+}
+
+#[test]
+fn a_classifier_follows_bayes_rule_and_counts_its_mistakes() {
+    let tosses =
+        "id,label,toss\na,fair,H\na,fair,T\nb,bent,H\nb,bent,H\nc,fair,E\nd,,T\ne,bent,H\n";
+    let output = Desk::new().with("tosses.csv", tosses).run("classify coins.json tosses.csv");
+    assert_eq!(
+        output.header(),
+        "id,predicted,probability,label,log_likelihood_fair,log_likelihood_bent"
+    );
+    assert_eq!(output.column("predicted"), ["fair", "bent", "", "fair", "fair"]);
+    assert_near(&[output.column("probability")[1].parse().unwrap()], &[0.2025 / 0.39], 1e-12);
+    assert_near(
+        &output.numbers("log_likelihood_bent"),
+        &[0.09, 0.81, 0.0, 0.1, 0.9].map(f64::ln),
+        1e-12,
+    );
+    let words = output.report.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("Accuracy 50.00% (2 of 4)"), "{words}");
+    assert!(words.ends_with("fair bent (no class) fair 1 0 1 bent 1 1 0"), "{words}");
+}
+
+#[test]
+fn one_class_serves_as_a_model() {
+    let desk = Desk::new().with("tosses.fa", ">a\nHHT\n");
+    let score = desk.run("score coins.json tosses.fa --class bent");
+    assert_near(&score.numbers("log_likelihood"), &[0.081_f64.ln()], 1e-12);
+    desk.refuse("score coins.json tosses.fa", "give --class one of fair, bent");
+}
+
+#[test]
+fn no_text_becomes_a_formula() {
+    let desk = Desk::new().with("data.csv", "id,x\n=1+1,0\n@SUM(A1),0\n-5,0\n\"a,b\",0\n");
+    assert_eq!(
+        desk.run("score levels.json data.csv").column("id"),
+        ["'=1+1", "'@SUM(A1)", "-5", "a,b"]
+    );
+}
+
+#[test]
+fn a_sample_decodes_to_its_own_states() {
+    let desk = Desk::new();
+    let drawn = desk.run("sample levels.json --frames 400 --sequences 3 --seed 5");
+    assert_eq!(drawn.header(), "id,frame,state,x");
+    assert_ne!(drawn.text, desk.run("sample levels.json --frames 400 --sequences 3").text);
+    let states = drawn.column("state");
+    assert_near(
+        &[states.iter().filter(|&state| state == "low").count() as f64 / 1200.0],
+        &[0.75],
+        0.06,
+    );
+    assert_eq!(
+        desk.with("drawn.csv", drawn.text).run("decode levels.json drawn.csv").column("state"),
+        states
+    );
+
+    let tosses = Desk::new().run("sample coins.json --class fair --frames 50").column("x1");
+    assert!(tosses.iter().all(|toss| toss == "H" || toss == "T"));
+}
+
+#[test]
+fn every_command_has_help_with_an_example() {
+    let desk = Desk::new();
+    let (help, script) = (desk.run("--help").text, desk.run("completions bash").text);
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed
+        .filter(|line| !line.starts_with("   "))
+        .map_while(|line| line.split_whitespace().next())
+        .collect();
+    assert!(commands.len() > 10);
+    for command in commands.into_iter().filter(|&command| command != "help") {
+        assert!(
+            desk.run(&format!("{command} --help"))
+                .text
+                .split("Example")
+                .nth(1)
+                .unwrap()
+                .contains(&format!("hmmkit {command} "))
+        );
+        assert!(script.contains(command));
+    }
+}
