@@ -103,6 +103,11 @@ impl Data {
         self.paths.iter().map(PathBuf::as_path)
     }
 
+    /// Whether some of the data comes through a pipe, and so may have yet to be written.
+    pub fn is_piped(&self) -> bool {
+        self.paths().any(|path| !path.is_file())
+    }
+
     /// Reads everything, and says what was read.
     pub fn read(&self, reader: &Reader) -> Result<(Batch, Summary)> {
         let (batch, summary) = reader.read(&self.paths)?;

@@ -7,6 +7,7 @@ mod input;
 mod model;
 mod output;
 mod report;
+mod scoring;
 mod training;
 
 use std::num::NonZeroU16;

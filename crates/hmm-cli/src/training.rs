@@ -42,6 +42,10 @@ pub struct Training {
     /// Start each sequence from the stationary distribution
     #[arg(long)]
     stationary: bool,
+
+    /// Also fit where sequences end; a left-right model must then finish in its last state
+    #[arg(long)]
+    end: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -75,17 +79,22 @@ impl Training {
     }
 
     /// `trainer` with these settings, and its steps counted on `bar`.
-    pub fn steer(&self, trainer: Trainer<Boxed>, bar: &ProgressBar) -> Trainer<Boxed> {
+    pub fn steer(
+        &self,
+        trainer: Trainer<Boxed>,
+        bar: &ProgressBar,
+    ) -> hmm_core::Result<Trainer<Boxed>> {
+        let trainer = if self.end { trainer.with_end()? } else { trainer };
         let trainer = self.max_iter.into_iter().fold(trainer, Trainer::max_iterations);
         let trainer = self.tolerance.into_iter().fold(trainer, Trainer::tolerance);
         let trainer = self.restarts.into_iter().fold(trainer, Trainer::starts);
         let trainer = self.seed.into_iter().fold(trainer, Trainer::seed);
         let trainer = if self.stationary { trainer.stationary() } else { trainer };
         let bar = bar.clone();
-        trainer.on_progress(move |_| {
+        Ok(trainer.on_progress(move |_| {
             bar.inc(1);
             ControlFlow::Continue(())
-        })
+        }))
     }
 }
 

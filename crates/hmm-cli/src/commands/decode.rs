@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use hmm_batch::viterbi_all;
-use hmm_core::Path;
+use hmm_core::{MAX_PATHS, Path, Sequences};
 use hmm_io::data::{Pace, Span};
 
 use crate::failure::Locate;
@@ -26,6 +27,11 @@ pub struct Decode {
     #[arg(long)]
     segments: bool,
 
+    /// The N likeliest paths, with the columns `rank`, from 1, and `log_probability`
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_PATHS as u64))]
+    n_best: Option<usize>,
+
     #[command(flatten)]
     data: Data,
 }
@@ -33,20 +39,39 @@ pub struct Decode {
 impl Decode {
     pub fn run(self) -> Result<()> {
         let model = self.model.load()?;
-        let mut table = self.table();
+        let (hmm, mut table) = (model.hmm(), self.table());
         self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            let paths =
-                at_precision!(self.data, batch, |sequences| viterbi_all(model.hmm(), sequences))
-                    .in_batch(batch)?;
-            for (span, path) in batch.spans().iter().zip(paths) {
-                self.write(&mut table, span, &path.in_batch(batch)?, &model.states)?;
-            }
+            at_precision!(self.data, batch, |sequences| match self.n_best {
+                None =>
+                    for (span, path) in
+                        batch.spans().iter().zip(viterbi_all(hmm, sequences).in_batch(batch)?)
+                    {
+                        self.write(
+                            &mut table,
+                            span,
+                            (&path.in_batch(batch)?, None),
+                            &model.states,
+                        )?;
+                    },
+                Some(count) =>
+                    for (index, span) in batch.spans().iter().enumerate() {
+                        let paths = hmm
+                            .best_paths(&sequences.sequence(index), count)
+                            .in_span(batch, index)?;
+                        for (path, rank) in paths.iter().zip(1..) {
+                            self.write(&mut table, span, (path, Some(rank)), &model.states)?;
+                        }
+                    },
+            });
             table.flush()
         })
     }
 
     fn table(&self) -> Table {
-        let (time, rest) = (self.data.time.as_deref(), ["state"]);
+        let time = self.data.time.as_deref();
+        let rest = ["state", "rank", "log_probability"]
+            .into_iter()
+            .take(if self.n_best.is_some() { 3 } else { 1 });
         if !self.segments {
             return Table::of_frames(time, rest);
         }
@@ -61,8 +86,20 @@ impl Decode {
         )
     }
 
-    fn write(&self, table: &mut Table, span: &Span, path: &Path, names: &[String]) -> Result<()> {
-        let end = |table: &mut Table, state: usize| table.text(&names[state])?.end();
+    fn write(
+        &self,
+        table: &mut Table,
+        span: &Span,
+        (path, rank): (&Path, Option<usize>),
+        names: &[String],
+    ) -> Result<()> {
+        let end = |table: &mut Table, state: usize| {
+            table.text(&names[state])?;
+            if let Some(rank) = rank {
+                table.count(rank)?.floats(&[path.log_probability])?;
+            }
+            table.end()
+        };
         if !self.segments {
             let mut frames = path.states.iter().enumerate();
             return frames.try_for_each(|(frame, &state)| end(table.frame(span, frame)?, state));

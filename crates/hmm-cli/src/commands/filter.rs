@@ -2,19 +2,22 @@
 
 use anyhow::Result;
 use clap::Args;
-use hmm_core::Sequences;
+use hmm_core::{Sequences, stream};
 use hmm_io::data::Pace;
 
 use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
 
 /// The probability of each state at each frame, given the frames so far
+///
+/// On a pipe, it answers each line as that arrives.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  hmmkit filter regimes.json returns.csv --time date")]
+  hmmkit filter regimes.json returns.csv --time date
+  tail -f sensor.csv | hmmkit filter regimes.json -")]
 pub struct Filter {
     #[command(flatten)]
     model: Choice,
@@ -27,16 +30,20 @@ impl Filter {
     pub fn run(self) -> Result<()> {
         let model = self.model.load()?;
         let mut table = Table::of_frames(self.data.time.as_deref(), &model.states);
-        self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            at_precision!(self.data, batch, |sequences| {
-                for (index, span) in batch.spans().iter().enumerate() {
-                    let filtered =
-                        model.hmm().filter(&sequences.sequence(index)).in_span(batch, index)?;
-                    for (frame, probabilities) in filtered.probabilities.frames().enumerate() {
-                        table.frame(span, frame)?.floats(probabilities)?.end()?;
-                    }
+        let pace = if self.data.is_piped() { Pace::Live } else { Pace::Bounded };
+        let mut filter = stream::Filter::new(model.hmm().clone());
+        let start = filter.state().clone();
+        self.data.stream(model.reader(&self.data)?, pace, |batch| {
+            for (index, span) in batch.spans().iter().enumerate() {
+                let frames = batch.sequence(index);
+                for (row, frame) in span.frames.clone().enumerate() {
+                    filter.push(frames.frame(row)).in_span(batch, index)?;
+                    table.frame(span, frame)?.floats(filter.probabilities())?.end()?;
                 }
-            });
+                if span.is_finished {
+                    filter.resume(&start)?;
+                }
+            }
             table.flush()
         })
     }

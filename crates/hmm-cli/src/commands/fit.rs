@@ -68,7 +68,7 @@ impl Fit {
         };
 
         let bar = report::progress("Training", "steps");
-        let trainer = self.training.steer(trainer, &bar);
+        let trainer = self.training.steer(trainer, &bar)?;
         let mut file = match labels(&batch)? {
             Some(labels) => self.classifier(&trainer, &batch, &labels, &bar)?,
             None => self.model(&trainer, &batch, &bar)?,
@@ -125,11 +125,32 @@ impl Fit {
         labels: &[Label],
         bar: &ProgressBar,
     ) -> Result<ModelFile> {
-        let fitted = at_precision!(self.data, batch, |sequences| Classifier::fit(
+        let fitted = at_precision!(self.data, batch, |sequences| Classifier::fit_reported(
             trainer, sequences, labels
         ));
-        let classifier = fitted.in_batch(batch)?;
+        let (classifier, fits) = fitted.in_batch(batch)?;
         bar.finish_and_clear();
+        let classes = || classifier.labels().iter().zip(&fits);
+        let row = |(label, fit): (&Label, &hmm_core::Fit<Boxed>)| {
+            let (steps, score) = (fit.objectives.len() - 1, fit.log_likelihood);
+            [
+                label.to_string(),
+                fit.frames.to_string(),
+                format!("{score:.4}"),
+                steps.to_string(),
+                ending(fit).into(),
+            ]
+        };
+        let header = ["class", "frames", "log-likelihood", "steps", "training"].map(String::from);
+        say(format_args!(
+            "Trained a model for each label\n{}",
+            report::table([header].into_iter().chain(classes().map(row)))
+        ));
+        for (label, fit) in classes() {
+            let label = report::printable(label);
+            warnings(fit)
+                .for_each(|warning| say(format_args!("warning: in class {label}, {warning}")));
+        }
         Ok(classifier.into())
     }
 }

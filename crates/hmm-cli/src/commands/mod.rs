@@ -5,6 +5,7 @@ mod completions;
 mod decode;
 mod filter;
 mod fit;
+mod forecast;
 mod plot;
 mod sample;
 mod score;
@@ -22,6 +23,7 @@ pub enum Command {
     Filter(filter::Filter),
     Smooth(smooth::Smooth),
     Classify(classify::Classify),
+    Forecast(forecast::Forecast),
     Sample(sample::Sample),
     Plot(plot::Plot),
     Completions(completions::Completions),
@@ -38,6 +40,7 @@ impl Command {
             Self::Filter(command) => command.run(),
             Self::Smooth(command) => command.run(),
             Self::Classify(command) => command.run(),
+            Self::Forecast(command) => command.run(),
             Self::Sample(command) => command.run(),
             Self::Plot(command) => command.run(),
             Self::Completions(command) => command.run(),

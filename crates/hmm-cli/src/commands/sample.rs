@@ -21,7 +21,7 @@ pub struct Sample {
     #[command(flatten)]
     model: Choice,
 
-    /// The length of each sequence
+    /// The length of each sequence, unless the model has end probabilities and ends sooner
     #[arg(long, value_name = "T", alias = "length")]
     frames: usize,
 

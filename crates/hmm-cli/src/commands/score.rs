@@ -1,16 +1,13 @@
 //! `hmmkit score`
 
-use std::slice;
-
 use anyhow::Result;
 use clap::Args;
-use hmm_batch::score_matrix;
-use hmm_io::data::Pace;
+use hmm_batch::Classifier;
 
-use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
+use crate::scoring;
 
 /// The log-likelihood of each sequence: id,frames,log_likelihood
 #[derive(Args)]
@@ -30,12 +27,9 @@ impl Score {
     pub fn run(self) -> Result<()> {
         let model = self.model.load()?;
         let mut table = Table::new(["id", "frames", "log_likelihood"]);
-        self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            let models = slice::from_ref(model.hmm());
-            let scores =
-                at_precision!(self.data, batch, |sequences| score_matrix(models, sequences))
-                    .in_batch(batch)?;
-            for (span, score) in batch.spans().iter().zip(scores.rows()) {
+        let alone = Classifier::new([((), model.hmm().clone())])?;
+        scoring::stream(&self.data, model.reader(&self.data)?, &alone, |spans, found| {
+            for (span, score) in spans.iter().zip(found.scores().rows()) {
                 table.row(&span.id)?.count(span.frames.end)?.floats(score)?.end()?;
             }
             table.flush()

@@ -73,9 +73,8 @@ impl Select {
         };
 
         let bar = report::progress("Training", "steps");
-        let trainer = |states| {
-            Ok(self.training.steer(self.training.trainer(states, template.clone())?, &bar))
-        };
+        let trainer =
+            |states| self.training.steer(self.training.trainer(states, template.clone())?, &bar);
         let selection = at_precision!(self.data, &batch, |sequences| select_states(
             counts, trainer, sequences, criterion
         ));

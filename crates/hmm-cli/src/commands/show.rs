@@ -68,7 +68,12 @@ fn describe(model: &Hmm<Boxed>, names: &[String]) -> Result<String> {
 }
 
 fn states(chain: &Chain, names: &[String]) -> String {
-    let columns = [("initial", chain.initial().to_vec())];
+    let settled = chain
+        .stationary()
+        .map_or_else(|_| ("long run", chain.long_run()), |only| ("stationary", only));
+    let mut columns =
+        vec![("initial", chain.initial().to_vec()), settled, ("dwell time", chain.dwell_times())];
+    columns.extend(chain.end().map(|end| ("end", end.to_vec())));
     let header: Vec<_> = columns.iter().map(|(title, _)| title.to_string()).collect();
     by_state(
         &header,

@@ -1,8 +1,10 @@
 //! `hmmkit smooth`
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use clap::Args;
-use hmm_batch::smooth_all;
+use hmm_core::Sequences;
 use hmm_io::data::Pace;
 
 use crate::failure::Locate;
@@ -28,14 +30,22 @@ impl Smooth {
         let model = self.model.load()?;
         let mut table = Table::of_frames(self.data.time.as_deref(), &model.states);
         self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            let posteriors =
-                at_precision!(self.data, batch, |sequences| smooth_all(model.hmm(), sequences))
-                    .in_batch(batch)?;
-            for (span, posterior) in batch.spans().iter().zip(posteriors) {
-                for (frame, probabilities) in posterior.in_batch(batch)?.frames().enumerate() {
-                    table.frame(span, frame)?.floats(probabilities)?.end()?;
+            at_precision!(self.data, batch, |sequences| {
+                for (index, span) in batch.spans().iter().enumerate() {
+                    let mut written = Ok(());
+                    let smoothed =
+                        model.hmm().smooth_each(&sequences.sequence(index), |frame, row| {
+                            written =
+                                table.frame(span, frame).and_then(|table| table.floats(row)?.end());
+                            if written.is_ok() {
+                                ControlFlow::Continue(())
+                            } else {
+                                ControlFlow::Break(())
+                            }
+                        });
+                    smoothed.in_span(batch, index).and(written)?;
                 }
-            }
+            });
             table.flush()
         })
     }

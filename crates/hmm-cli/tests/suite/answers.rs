@@ -1,6 +1,6 @@
 //! What the commands print, against answers worked by hand.
 
-use crate::{Desk, assert_near};
+use crate::{Desk, LEVELS, assert_near};
 
 const WEEK: &str = "date,x\nMon,0\nTue,0.5\nWed,10\nThu,NA\nFri,9\n";
 
@@ -109,4 +109,65 @@ fn every_command_has_help_with_an_example() {
         );
         assert!(script.contains(command));
     }
+}
+
+#[test]
+fn the_best_paths_come_in_order() {
+    // Both states emit 5 equally well, so the chain alone ranks the paths.
+    let desk = Desk::new().with("data.csv", "x\n5\n5\n");
+    let paths = desk.run("decode levels.json data.csv --n-best 3");
+    assert_eq!(paths.column("state"), ["low", "low", "high", "high", "high", "low"]);
+    assert_eq!(paths.numbers("rank"), [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
+    let emitted = -25.0 - std::f64::consts::TAU.ln();
+    let expected = [0.45, 0.35, 0.15, 0.15].map(|chain: f64| chain.ln() + emitted);
+    assert_near(
+        &desk.run("decode levels.json data.csv --n-best 3 --segments").numbers("log_probability"),
+        &expected,
+        1e-12,
+    );
+}
+
+#[test]
+fn a_forecast_follows_the_chain() {
+    let desk = Desk::new().with("data.csv", "id,x\na,10\na,0\nb,10\n");
+    let forecast = desk.run("forecast levels.json data.csv --steps 2");
+    assert_eq!(forecast.numbers("frame"), [2.0, 3.0, 1.0, 2.0]);
+    assert_near(&forecast.numbers("low"), &[0.9, 0.84, 0.3, 0.48], 1e-12);
+
+    let futures = desk.run("forecast levels.json data.csv --samples 2000");
+    assert_eq!(futures.header(), "id,frame,sample,state,x");
+    let means: Vec<_> =
+        futures.numbers("x").chunks(2000).map(|draws| draws.iter().sum::<f64>() / 2000.0).collect();
+    assert_near(&means, &[1.0, 7.0], 0.2);
+}
+
+#[test]
+fn show_gives_the_stationary_distribution_and_the_dwell_times() {
+    let words =
+        Desk::new().run("show levels.json").text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        words.contains("initial stationary dwell time low 0.5 0.75 10 high 0.5 0.25 3.333"),
+        "{words}"
+    );
+    assert!(words.ends_with("State high: normal mean 10 sd 1"), "{words}");
+}
+
+#[test]
+fn end_probabilities_count_once_the_sequence_is_finished() {
+    let ending = LEVELS.replace("[0.3, 0.7]]", "[0.3, 0.2]], \"end\": [0, 0.5]");
+    let desk = Desk::new().with("ending.json", ending).with("data.csv", "x\n5\n");
+    let expected = 0.25_f64.ln() - 12.5 - 0.5 * std::f64::consts::TAU.ln();
+    assert_near(
+        &desk.run("score ending.json data.csv").numbers("log_likelihood"),
+        &[expected],
+        1e-12,
+    );
+    assert_near(&desk.run("filter ending.json data.csv").numbers("high"), &[0.5], 1e-12);
+    assert_near(&desk.run("smooth ending.json data.csv").numbers("high"), &[1.0], 1e-12);
+
+    let drawn = desk.run("sample ending.json --frames 1000 --sequences 300").text;
+    let desk = desk.with("drawn.csv", drawn);
+    desk.run("fit drawn.csv --states 2 --end --restarts 3 -o fitted.json");
+    let end: Vec<f64> = serde_json::from_value(desk.json("fitted.json")["end"].take()).unwrap();
+    assert_near(&end, &[0.0, 0.5], 0.06);
 }

@@ -1,6 +1,8 @@
 //! The real program, run as users run it.
 
 mod answers;
+#[cfg(unix)]
+mod manual;
 mod plots;
 mod reference;
 mod refusals;

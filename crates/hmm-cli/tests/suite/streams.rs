@@ -1,9 +1,12 @@
 //! Pipes, and sequences that are never whole in memory.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
-use crate::Desk;
+use crate::{Desk, assert_near};
 
 fn start(desk: &Desk, line: &str) -> Child {
     desk.command(line)
@@ -22,4 +25,41 @@ fn a_closed_pipe_ends_quietly() {
     assert_eq!(first.unwrap().unwrap(), "id,frame,state,x");
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn a_filter_answers_each_line_before_the_next_is_written() {
+    let desk = Desk::new();
+    for (header, end) in [("", "\n"), ("x\r\n", "\r\n")] {
+        let mut child = start(&desk, "filter levels.json -");
+        let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            BufReader::new(output).lines().skip(1).try_for_each(|line| sender.send(line.unwrap()))
+        });
+        // Only a program that waits for more input would take this long.
+        let answer = || lines.recv_timeout(Duration::from_secs(60)).unwrap();
+        let low = |line: String| line.split(',').nth(2).unwrap().parse().unwrap();
+
+        input.write_all(header.as_bytes()).unwrap();
+        for (value, expected) in [("5", 0.5), ("NA", 0.6), ("0", 1.0), ("5", 0.9)] {
+            input.write_all(format!("{value}{end}").as_bytes()).unwrap();
+            assert_near(&[low(answer())], &[expected], 1e-12);
+        }
+        input.write_all(b"oops\n").unwrap();
+        assert!(!child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_sequence_in_parts_scores_as_a_whole() {
+    let long = "HHT".repeat(400_000);
+    let desk = Desk::new().with("tosses.fa", format!(">a\nH\n>b\n{long}\n>c\nE{long}\n>d\nT\n"));
+    let expected = [0.9_f64.ln(), 400_000.0 * 0.081_f64.ln(), f64::NEG_INFINITY, 0.1_f64.ln()];
+    let scores = desk.run("score coins.json tosses.fa --class bent");
+    assert_eq!(scores.numbers("frames"), [1.0, 1_200_000.0, 1_200_001.0, 1.0]);
+    assert_near(&scores.numbers("log_likelihood"), &expected, 1e-10);
+    let answers = desk.run("classify coins.json tosses.fa");
+    assert_eq!(answers.column("predicted"), ["fair", "fair", "", "fair"]);
+    assert_near(&answers.numbers("log_likelihood_bent"), &expected, 1e-10);
 }

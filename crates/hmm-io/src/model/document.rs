@@ -57,6 +57,8 @@ pub(super) struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     transitions: Option<Matrix>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    end: Option<Vec<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     emissions: Option<Vec<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     classes: Option<Vec<Class>>,
@@ -88,6 +90,7 @@ impl Document {
                     .map(|names| names.iter().cloned().map(Label::Text).collect()),
                 initial: Some(chain.initial().into()),
                 transitions: Some(chain.transitions().collect::<Vec<_>>().to_rows()),
+                end: chain.end().map(Into::into),
                 emissions: Some(each("emissions", model.emissions(), describe)?),
                 ..Self::default()
             })
@@ -134,6 +137,7 @@ impl Document {
             ("states", self.states.is_some()),
             ("initial", self.initial.is_some()),
             ("transitions", self.transitions.is_some()),
+            ("end", self.end.is_some()),
             ("emissions", self.emissions.is_some()),
         ];
         match fields.iter().find(|(_, is_there)| *is_there) {
@@ -166,7 +170,11 @@ impl Document {
     }
 
     fn model<E: Emission>(&self, build: Builder<E>) -> Result<(Hmm<E>, Option<Vec<String>>)> {
-        let chain = Chain::new(required(self.transitions.as_ref(), "transitions")?)?;
+        let transitions = required(self.transitions.as_ref(), "transitions")?;
+        let chain = match &self.end {
+            None => Chain::new(transitions)?,
+            Some(end) => Chain::with_end(transitions, end)?,
+        };
         let chain = self.initial.iter().try_fold(chain, Chain::with_initial)?;
         let emissions = each("emissions", required(self.emissions.as_ref(), "emissions")?, build)?;
         let names = |names: &Vec<Label>| {

@@ -73,6 +73,12 @@ fn an_error_gives_the_way_to_the_bad_field() {
         (FAMILIES, "\"hmmkit\"", "\"other\"", "format: it is \"other\""),
         (FAMILIES, "\"initial\"", "\"start\"", "start: unknown field"),
         (CLASSIFIER, "\"busy\"", "\"calm\"", "classes[0].model.states: \"calm\" comes twice"),
+        (
+            CLASSIFIER,
+            "[0.25]",
+            "[0.5]",
+            "classes[1].model: transitions[0] with end[0] sums to 1.25",
+        ),
         (CLASSIFIER, "\"prior\": 0.75,", "", "classes[1]: missing field `prior`"),
         (CLASSIFIER, "[\"count\"]", "[\"a\", \"b\"]", "columns: it has 2 entries, but needs 1"),
         (
@@ -164,8 +170,10 @@ proptest! {
         sd in 1e-100..1e100,
         stay in 0.0..1.0,
         slack in 0.985..1.015,
+        ends: bool,
     ) {
-        let chain = Chain::new([[stay * slack, (1.0 - stay) * slack], [1e-300, 1.0]])?;
+        let rows = [[stay * slack, (1.0 - stay) * slack], [1e-300, 1.0]];
+        let chain = if ends { Chain::with_end(rows, [1e-3, 0.0])? } else { Chain::new(rows)? };
         let model = Hmm::new(chain, [Normal::new(mean, sd)?, Normal::default()])?;
         let file = ModelFile::from_json(&ModelFile::from(model.clone()).to_json()?)?;
         let loaded: &Normal = file.models()[0].emissions()[0].downcast_ref().unwrap();

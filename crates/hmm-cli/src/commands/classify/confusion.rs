@@ -26,15 +26,15 @@ impl Confusion {
         Self { names, classes, counts: BTreeMap::new(), first_stranger: None, unanswered: 0 }
     }
 
-    pub fn add(&mut self, truth: Option<&str>, answer: Option<&str>) {
+    /// Labels are compared as text, for a file may have "7" where the data has 7.
+    pub fn add(&mut self, truth: Option<&Label>, answer: Option<&Label>) {
         self.unanswered += usize::from(answer.is_none());
         let Some(label) = truth else { return };
-        let class = |label: Option<&str>| {
-            label.and_then(|label| self.classes.get(label)).map_or(self.names.len(), |&class| class)
-        };
-        *self.counts.entry((class(truth), class(answer))).or_default() += 1;
-        if !self.classes.contains_key(label) {
-            self.first_stranger.get_or_insert_with(|| label.into());
+        let class = |label: &Label| self.classes.get(&label.to_string()).copied();
+        let (truth, answer, none) = (class(label), answer.and_then(class), self.names.len());
+        *self.counts.entry((truth.unwrap_or(none), answer.unwrap_or(none))).or_default() += 1;
+        if truth.is_none() {
+            self.first_stranger.get_or_insert_with(|| label.to_string());
         }
     }
 

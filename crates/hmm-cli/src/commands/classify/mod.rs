@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use hmm_io::data::{Pace, Reader, Span};
+use hmm_batch::Classification;
+use hmm_io::data::{Reader, Span};
 use hmm_io::{Content, Label, ModelFile};
 
-use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::output::Table;
+use crate::scoring;
 use confusion::Confusion;
 
 /// The likeliest class of each sequence: id,predicted,probability,...
@@ -41,72 +42,50 @@ impl Classify {
                 self.model.display()
             );
         };
-        let mut answers = Answers {
-            labels: classifier.labels(),
-            table: None,
-            confusion: Confusion::new(classifier.labels()),
-        };
         let reader = Reader::for_model(self.data.options(), &file)?.labelled();
-        self.data.stream(reader, Pace::Sequences, |batch| {
-            let (table, _) = answers.table(batch.spans());
-            let found = at_precision!(self.data, batch, |sequences| classifier.classify(sequences))
-                .in_batch(batch)?;
-            table.flush()?;
-            for (index, span) in batch.spans().iter().enumerate() {
-                answers.add(
-                    span,
-                    found.label(index),
-                    found.probabilities(index),
-                    found.scores().row(index),
-                )?;
+        let (mut answers, mut confusion) = (None, Confusion::new(classifier.labels()));
+        scoring::stream(&self.data, reader, classifier, |spans, found| {
+            for (span, answer) in spans.iter().zip(found.labels()) {
+                confusion.add(span.label.as_ref(), answer);
             }
-            answers.table(&[]).0.flush()
+            answers
+                .get_or_insert_with(|| Answers::new(classifier.labels(), spans))
+                .write(spans, &found)
         })?;
-        answers.confusion.report();
+        confusion.report();
         Ok(())
     }
 }
 
-struct Answers<'a> {
-    labels: &'a [Label],
-    /// With whether it has a column of true labels, which the first sequences decide.
-    table: Option<(Table, bool)>,
-    confusion: Confusion,
+struct Answers {
+    table: Table,
+    has_labels: bool,
 }
 
-impl Answers<'_> {
-    fn table(&mut self, first: &[Span]) -> &mut (Table, bool) {
-        self.table.get_or_insert_with(|| {
-            let has_labels = first.iter().any(|span| span.label.is_some());
-            let start =
-                ["id", "predicted", "probability"].into_iter().chain(has_labels.then_some("label"));
-            let scores = self.labels.iter().map(|label| format!("log_likelihood_{label}"));
-            (Table::new(start.map(String::from).chain(scores)), has_labels)
-        })
+impl Answers {
+    /// The `first` sequences decide whether there is a column of true labels.
+    fn new(classes: &[Label], first: &[Span]) -> Self {
+        let has_labels = first.iter().any(|span| span.label.is_some());
+        let start =
+            ["id", "predicted", "probability"].into_iter().chain(has_labels.then_some("label"));
+        let scores = classes.iter().map(|label| format!("log_likelihood_{label}"));
+        Self { table: Table::new(start.map(String::from).chain(scores)), has_labels }
     }
 
     /// A sequence that no class can emit has no answer and no probability.
-    fn add(
-        &mut self,
-        span: &Span,
-        answer: Option<&Label>,
-        probabilities: Option<Vec<f64>>,
-        scores: &[f64],
-    ) -> Result<()> {
-        let [answer, truth] =
-            [answer, span.label.as_ref()].map(|label| label.map(Label::to_string));
-        self.confusion.add(truth.as_deref(), answer.as_deref());
-        let (table, has_labels) = self.table(&[]);
-        table.row(&span.id)?.text(&answer.unwrap_or_default())?;
-        match probabilities {
-            Some(probabilities) => {
-                table.floats(&[probabilities.into_iter().fold(0.0, f64::max)])?
+    fn write(&mut self, spans: &[Span], found: &Classification<'_, Label>) -> Result<()> {
+        let name = |label: Option<&Label>| label.map_or(String::new(), Label::to_string);
+        for (index, span) in spans.iter().enumerate() {
+            let row = self.table.row(&span.id)?.text(&name(found.label(index)))?;
+            match found.probabilities(index) {
+                Some(all) => row.floats(&[all.into_iter().fold(0.0, f64::max)])?,
+                None => row.text("")?,
+            };
+            if self.has_labels {
+                row.text(&name(span.label.as_ref()))?;
             }
-            None => table.text("")?,
-        };
-        if *has_labels {
-            table.text(&truth.unwrap_or_default())?;
+            row.floats(found.scores().row(index))?.end()?;
         }
-        table.floats(scores)?.end()
+        self.table.flush()
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use hmm_batch::Classifier;
 use hmm_core::emission::Boxed;
+use hmm_core::stream::Filter;
 use hmm_core::{Error, Frames, Hmm, Sequences};
 use hmm_io::Label;
 use hmm_io::data::Batch;
@@ -51,9 +52,13 @@ pub fn draw(
 
 /// It ends at the first frame that the model cannot emit.
 fn running(model: &Hmm<Boxed>, frames: Frames<'_>) -> hmm_core::Result<Vec<f64>> {
-    let filtered = match model.filter(&frames) {
-        Err(Error::Impossible(end)) => model.filter(&frames.slice(0..end.at.frame)),
-        whole => whole,
-    };
-    Ok(filtered?.running_log_likelihood)
+    let (mut filter, mut scores) = (Filter::new(model.clone()), Vec::new());
+    for frame in 0..frames.len() {
+        match filter.push(frames.frame(frame)) {
+            Err(Error::Impossible(_)) => break,
+            outcome => outcome?,
+        }
+        scores.push(filter.log_likelihood());
+    }
+    Ok(scores)
 }
