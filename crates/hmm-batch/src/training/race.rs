@@ -58,6 +58,8 @@ pub struct Progress {
 /// Data, with the settings under which it is trained on.
 struct Track<'a, O: Observation + ?Sized, F: Float> {
     expecter: Expecter<'a, O, F>,
+    /// For Viterbi training, the E-step over all paths.
+    soft: Option<Expecter<'a, O, F>>,
     settings: Settings,
 }
 
@@ -91,7 +93,8 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
     pub fn run(&self) -> Result<Fit<E>> {
         let Trainer { model, settings, .. } = self.trainer;
         let (count, parameters) = (self.count(), settings.free_parameters(model));
-        let track = |pieces, provisional| Track {
+        let track = |pieces: Vec<_>, provisional| Track {
+            soft: settings.viterbi.then(|| Expecter::new(pieces.clone(), false)),
             expecter: Expecter::new(pieces, settings.viterbi),
             settings: Settings {
                 provisional: provisional || settings.provisional,
@@ -121,9 +124,8 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
             (0..model.states()).collect()
         };
         let mut fit = run.finish(&order, starts, parameters)?;
-        if settings.viterbi {
-            fit.log_likelihood =
-                Expecter::new(self.pieces.to_vec(), false).expect(&fit.model)?.log_likelihood();
+        if let Some(soft) = &whole.soft {
+            fit.log_likelihood = soft.expect(&fit.model)?.log_likelihood();
         }
         if self.cancelled.load(Ordering::Relaxed) {
             fit.stop = Stop::Cancelled;
@@ -270,7 +272,7 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
                 StdRng::seed_from_u64(*seed).random::<u64>() ^ index as u64,
             );
             let keep_chain = *given == Given::Chain || settings.freezes(Part::Transitions);
-            let (model, kind, unsplit) = match given {
+            let (mut model, kind, unsplit) = match given {
                 Given::Model => (
                     model.clone().with_chain(settings.constrained(model.chain().clone())?)?,
                     StartKind::Given,
@@ -279,6 +281,13 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
                 _ => start(model, (index, keep_chain), &self.survey, &maximiser, rng)?,
             };
             let first_chain = model.chain().clone();
+            // Hard counts would rule out for good every move that a rough start does not use.
+            if let Some(soft) = track.soft.as_ref().filter(|_| *given != Given::Model) {
+                let mut run = Run::new(model.clone(), soft.expect(&model)?, &maximiser);
+                let go_on = |_: &Run<E>| !self.cancelled.load(Ordering::Relaxed);
+                run.advance::<F>(HEATS[0], &maximiser, |model| soft.expect(model), go_on)?;
+                model = run.model().clone();
+            }
             let mut run = self.begin(model, track, &maximiser)?;
             if unsplit {
                 self.advance(index, &mut run, BEFORE_SPLIT, track, &maximiser)?;

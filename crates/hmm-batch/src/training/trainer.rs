@@ -184,7 +184,8 @@ impl<E: Trainable> Trainer<E> {
         self
     }
 
-    /// Viterbi training: each frame belongs wholly to its state on the best path.
+    /// Viterbi training: each frame belongs wholly to its state on the best path. A start from the
+    /// data first takes a few ordinary steps.
     pub fn viterbi(mut self) -> Self {
         self.settings.viterbi = true;
         self
