@@ -40,6 +40,9 @@ fn hint(setting: Setting) -> &'static str {
     match setting {
         Setting::Columns => "choose the columns with --columns a,b",
         Setting::Id => "--id names the column that tells the sequences apart",
+        Setting::Label => {
+            "--id names the column that tells the sequences apart; `fit --no-labels` leaves labels out"
+        }
         Setting::Missing => "if that marks a gap, name it with --missing",
         Setting::Separator => {
             "--separator says what is between the cells, and --header where the names are"

@@ -73,6 +73,17 @@ impl Shape {
         }
     }
 
+    /// Whether a state holds a matrix with a row for each column.
+    pub fn has_matrix(&self) -> bool {
+        matches!(
+            (&self.family[..], self.covariance),
+            (
+                [] | [Family::Gaussian | Family::StudentT],
+                None | Some(Covariance::Full | Covariance::Tied)
+            )
+        )
+    }
+
     /// A template for frames that have these alphabets, one for each column.
     pub fn template(&self, alphabets: &[Option<Vec<String>>]) -> Result<Boxed> {
         use Family::*;

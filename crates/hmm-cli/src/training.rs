@@ -14,6 +14,9 @@ use indicatif::ProgressBar;
 use crate::family::Shape;
 use crate::input::Data;
 
+/// Up to this width, a covariance is small enough to try on any data.
+const FEW_COLUMNS: usize = 100;
+
 #[derive(Args)]
 pub struct Training {
     #[command(flatten)]
@@ -67,6 +70,11 @@ impl Training {
         ensure!(
             parts <= frames,
             "{parts} {kind} need at least as many frames, but there are {frames}"
+        );
+        let width = data.columns.len();
+        ensure!(
+            width <= frames.max(FEW_COLUMNS) || !self.shape.has_matrix(),
+            "a full covariance of {width} columns cannot be learnt from {frames} frames; a row must be a frame, or else use --covariance diag"
         );
         self.shape.template(&data.alphabets)
     }

@@ -4,6 +4,7 @@
 #[cfg(feature = "data")]
 pub mod data;
 mod destination;
+mod encoding;
 mod error;
 mod label;
 mod model;

@@ -73,6 +73,12 @@ fn hostile_sizes_and_clashing_options_are_refused() {
     for (options, expected) in cases {
         desk.refuse(&format!("fit data.csv -o model.json {options}"), expected);
     }
+    let row = "1,".repeat(9999) + "2\n";
+    let desk = desk.with("wide.csv", row.repeat(3));
+    desk.refuse(
+        "fit wide.csv --states 2 -o model.json",
+        "10000 columns cannot be learnt from 3 frames",
+    );
     desk.refuse("fit some.csv --states 1 -o model.json", "\"b\" has no label");
     desk.refuse("select data.csv --states 1-1000000000", "from 1 to 10000");
     desk.refuse("sample levels.json --frames 1000000000000", "must be from 1 to 100000000");

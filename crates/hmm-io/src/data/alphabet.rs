@@ -1,6 +1,6 @@
 //! Symbols by name, and the indices that stand for them in a frame.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::bad_data::{listed, quoted};
 use super::cells::{folded, without_point_zero};
@@ -13,7 +13,7 @@ const MOST_SYMBOLS: usize = 1_000_000;
 #[derive(Clone, Debug)]
 pub(super) struct Alphabet {
     symbols: Vec<String>,
-    indices: HashMap<String, usize>,
+    indices: HashMap<Vec<u8>, usize>,
     /// A model's alphabet takes no new symbol, and forgives the letter case where that is safe.
     by_folded: Option<HashMap<String, Option<usize>>>,
     /// Whether these are a model's symbols and none is a number, so that a number is an index.
@@ -22,15 +22,20 @@ pub(super) struct Alphabet {
 
 impl Alphabet {
     pub fn open() -> Self {
-        Self { symbols: Vec::new(), indices: HashMap::new(), by_folded: None, takes_indices: false }
+        Self {
+            symbols: Vec::new(),
+            indices: HashMap::default(),
+            by_folded: None,
+            takes_indices: false,
+        }
     }
 
     pub fn closed(symbols: &[String]) -> Self {
-        let mut by_folded = HashMap::new();
+        let mut by_folded = HashMap::default();
         for (index, symbol) in symbols.iter().enumerate() {
             by_folded.entry(folded(symbol)).and_modify(|only| *only = None).or_insert(Some(index));
         }
-        let indices = symbols.iter().cloned().zip(0..).collect();
+        let indices = numbered(symbols);
         let takes_indices = symbols.iter().all(|symbol| symbol.parse::<f64>().is_err());
         Self { symbols: symbols.into(), indices, by_folded: Some(by_folded), takes_indices }
     }
@@ -39,8 +44,8 @@ impl Alphabet {
         &self.symbols
     }
 
-    pub fn find(&self, symbol: &str) -> Option<usize> {
-        self.indices.get(symbol).copied()
+    pub fn find(&self, symbol: impl AsRef<[u8]>) -> Option<usize> {
+        self.indices.get(symbol.as_ref()).copied()
     }
 
     /// Whether this is a symbol, in any letter case if it is a model's.
@@ -75,9 +80,14 @@ impl Alphabet {
         if self.by_folded.is_none() {
             let old = self.symbols.clone();
             self.symbols.sort_by_cached_key(|symbol| Label::parse(symbol));
-            self.indices = self.symbols.iter().cloned().zip(0..).collect();
-            let new: Vec<_> = old.iter().map(|symbol| self.indices[symbol] as f64).collect();
+            self.indices = numbered(&self.symbols);
+            let new: Vec<_> =
+                old.iter().map(|symbol| self.indices[symbol.as_bytes()] as f64).collect();
             values.filter(|value| !value.is_nan()).for_each(|value| *value = new[*value as usize]);
         }
     }
+}
+
+fn numbered(symbols: &[String]) -> HashMap<Vec<u8>, usize> {
+    symbols.iter().map(|symbol| symbol.as_bytes().into()).zip(0..).collect()
 }

@@ -30,6 +30,8 @@ pub enum Setting {
     Columns,
     /// Which column tells the sequences apart.
     Id,
+    /// Which column holds the class, and whether that is wanted.
+    Label,
     /// What marks a gap.
     Missing,
     /// What separates the cells.

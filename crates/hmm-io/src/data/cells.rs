@@ -103,16 +103,40 @@ pub(super) struct Cells {
 impl Cells {
     #[inline]
     pub fn read(&mut self, column: usize, cell: &[u8]) -> Result<f64> {
-        if self.alphabets[column].is_none()
-            && let Ok(value) = fast_float2::parse::<f64, _>(cell)
-            && value.is_finite()
-            && (self.decimal == Some(Decimal::Point) || !cell.contains(&b'.'))
-        {
-            return Ok(if self.gaps.numbers.contains(&value) { f64::NAN } else { value });
-        }
-        self.read_text(column, &text(cell)?)
+        let plain = match &self.alphabets[column] {
+            None => self.plain_number(cell.trim_ascii()),
+            Some(alphabet) if self.gaps.words.is_empty() => {
+                alphabet.find(cell).map(|index| index as f64)
+            }
+            Some(_) => None,
+        };
+        plain.map_or_else(|| self.read_text(column, &text(cell)?), Ok)
     }
 
+    /// Most cells are a finite number with the decimal mark that the file has shown.
+    #[inline]
+    fn plain_number(&self, cell: &[u8]) -> Option<f64> {
+        let parsed = match self.decimal {
+            Some(Decimal::Point) => fast_float2::parse(cell),
+            None if cell.contains(&b'.') => return None,
+            None => fast_float2::parse(cell),
+            Some(Decimal::Comma) => {
+                let mut swapped = [0; 32];
+                for (to, &byte) in swapped.get_mut(..cell.len())?.iter_mut().zip(cell) {
+                    *to = match byte {
+                        b',' => b'.',
+                        b'.' => b',',
+                        other => other,
+                    };
+                }
+                fast_float2::parse(&swapped[..cell.len()])
+            }
+        };
+        let value = parsed.ok().filter(|value: &f64| value.is_finite())?;
+        Some(if self.gaps.numbers.contains(&value) { f64::NAN } else { value })
+    }
+
+    #[inline(never)]
     fn read_text(&mut self, column: usize, text: &str) -> Result<f64> {
         if let Some(alphabet) = &mut self.alphabets[column] {
             return Ok(match alphabet.find(text) {

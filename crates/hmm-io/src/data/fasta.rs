@@ -5,7 +5,7 @@
 use std::io::BufRead;
 
 use super::cells::text;
-use super::columns::{Column, Kind};
+use super::columns::Kind;
 use super::sink::Sink;
 use super::source::Input;
 use super::{BadData, MAX_LINE, Result, Symbols};
@@ -32,7 +32,7 @@ pub(super) fn read(mut input: Input, sink: &mut Sink<'_>) -> Result<()> {
     if sink.wanted.symbols == Symbols::None {
         return Err(BadData::new("FASTA holds letters, but the model names no symbols"));
     }
-    sink.assign(&Column::unnamed(1, Kind::Text))?;
+    sink.assign_plain(1, Kind::Text)?;
     let mut records =
         Records { sink, place: Place::LineStart, has_begun: false, codes: [None; 256] };
     let (mut line, mut previous) = (1, 0);

@@ -1,6 +1,7 @@
 //! The ids and the labels that files have used.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
@@ -9,17 +10,18 @@ use super::bad_data::quoted;
 use super::{BadData, Result};
 use crate::Label;
 
-/// A set of ids. Most files count them up, which then takes no memory.
+/// A set of ids. Most files count them up, which then takes no memory. Any other is kept as a
+/// hash of 128 bits, which is smaller than most and as good as unique.
 #[derive(Debug, Default)]
 pub(super) struct Ids {
     counted: Range<i64>,
-    others: HashSet<Box<str>>,
+    others: HashSet<[u64; 2]>,
 }
 
 impl Ids {
     pub fn contains(&self, id: &str) -> bool {
         matches!(Label::parse(id), Label::Integer(number) if self.counted.contains(&number))
-            || self.others.contains(id)
+            || self.others.contains(&fingerprint(id))
     }
 
     /// Whether `id` is new.
@@ -34,7 +36,7 @@ impl Ids {
             Label::Integer(number) if number < i64::MAX && number == self.counted.end => {
                 self.counted.end += 1
             }
-            _ => _ = self.others.insert(id.into()),
+            _ => _ = self.others.insert(fingerprint(id)),
         }
         true
     }
@@ -47,6 +49,10 @@ impl Ids {
         }
         self.others.extend(other.others);
     }
+}
+
+fn fingerprint(id: &str) -> [u64; 2] {
+    [false, true].map(|half| BuildHasherDefault::<DefaultHasher>::new().hash_one((half, id)))
 }
 
 /// Finds names that are one name typed in two ways, which would split a sequence or a class.

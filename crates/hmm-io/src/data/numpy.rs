@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use zip::ZipArchive;
 
 use super::bad_data::listed;
-use super::columns::{Column, Kind};
+use super::columns::Kind;
 use super::npy::Array;
 use super::sink::Sink;
 use super::{BadData, MAX_CELLS, Result};
@@ -126,7 +126,7 @@ fn read_frames(
         )));
     }
 
-    let frame = sink.assign(&Column::unnamed(width, Kind::Numbers))?.frame;
+    let frame = sink.assign_plain(width, Kind::Numbers)?;
     let (mut values, mut row) = (array.numbers()?, vec![0.0; width]);
     for index in 0..count {
         let id = (items.is_some() || lengths.is_some()).then(|| index.to_string());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::bad_data::quoted;
 use super::cells::{Cells, without_point_zero};
-use super::columns::{Column, Roles, Wanted};
+use super::columns::{Column, Kind, Roles, Wanted};
 use super::ids::{Ids, Spellings};
 use super::{BadData, Batch, Options, Pace, Result, Setting, Span, Summary};
 use crate::Label;
@@ -79,6 +79,20 @@ impl<'a> Sink<'a> {
         Ok(roles)
     }
 
+    /// The same for a format whose columns have no names and hold only frames. It gives those of a frame.
+    pub fn assign_plain(&mut self, count: usize, kind: Kind) -> Result<Vec<usize>> {
+        let Options { id, label, time, .. } = self.options;
+        if let Some(name) = [id, label, time].into_iter().flatten().next() {
+            return Err(BadData::new(format!(
+                "only a table has a column of ids, labels or times, such as {}",
+                quoted(name)
+            )));
+        }
+        let columns: Vec<_> =
+            (0..count).map(|index| Column { index, name: String::new(), kind }).collect();
+        Ok(self.assign(&columns)?.frame)
+    }
+
     /// Ends the sequence before, and starts one.
     pub fn begin(&mut self, id: Option<&str>, label: Option<&str>) -> Result<()> {
         self.finish_sequence();
@@ -137,9 +151,13 @@ impl<'a> Sink<'a> {
         let Some(last) = self.batch.spans.pop_if(|span| !span.frames.is_empty()) else {
             return Ok(());
         };
-        let (values, sequel) = (self.batch.values.split_off(last.offset), last.sequel());
-        self.hand_over()?;
-        (self.batch.values, self.batch.spans) = (values, vec![Span { offset: 0, ..last }]);
+        if !self.batch.spans.is_empty() {
+            let values = self.batch.values.split_off(last.offset);
+            self.hand_over()?;
+            self.batch.values = values;
+        }
+        let sequel = last.sequel();
+        self.batch.spans.push(Span { offset: 0, ..last });
         self.hand_over()?;
         self.batch.spans.push(sequel);
         Ok(())

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::MultiGzDecoder;
 
 use super::sink::Sink;
 use super::{BadData, Result, fasta, numpy, table, ts};
+use crate::encoding::as_utf8;
 
 pub(super) type Input = BufReader<Box<dyn Read>>;
 
@@ -35,7 +35,7 @@ fn read(mut input: Input, sink: &mut Sink<'_>) -> Result<()> {
     }
     // The decoder waits for three bytes, and a live pipe may have sent two.
     if matches!(input.fill_buf()?, [0xef | 0xfe | 0xff, ..]) {
-        input = buffered(DecodeReaderBytes::new(input));
+        input = buffered(as_utf8(input));
     }
     let start = input.fill_buf()?;
     let mut lines = start.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii);

@@ -3,7 +3,7 @@
 
 use super::bad_data::quoted;
 use super::cells::text;
-use super::columns::{Column, Kind};
+use super::columns::Kind;
 use super::lines::Lines;
 use super::sink::Sink;
 use super::source::Input;
@@ -71,10 +71,7 @@ impl Cases {
         }
         let (width, frame) = match &mut self.columns {
             Some(columns) => columns,
-            none => none.insert((
-                parts.len(),
-                sink.assign(&Column::unnamed(parts.len(), Kind::Numbers))?.frame,
-            )),
+            none => none.insert((parts.len(), sink.assign_plain(parts.len(), Kind::Numbers)?)),
         };
         if parts.len() != *width {
             return Err(BadData::new(format!(

@@ -13,7 +13,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use hmm_batch::Classifier;
 use hmm_core::Hmm;
 use hmm_core::emission::{Boxed, Emission};
@@ -24,6 +23,7 @@ pub use describe::Describe;
 use document::{Document, Header};
 pub use family::{MAX_NESTING, emission_from_description};
 
+use crate::encoding::as_utf8;
 use crate::{Destination, Error, Label, Result};
 
 /// A model or a classifier, with the names of its columns and states. Floats survive a save and a
@@ -197,8 +197,7 @@ impl<E: Describe> ModelFile<E> {
 }
 
 fn read<T>(path: &Path, from_json: fn(&str) -> Result<T>) -> Result<T> {
-    let file = File::open(path).map_err(Error::io(path))?;
-    let mut file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    let mut file = as_utf8(File::open(path).map_err(Error::io(path))?);
     // A look at the start spares reading gigabytes of data that were named by mistake.
     let mut bytes = Vec::new();
     file.by_ref().take(4096).read_to_end(&mut bytes).map_err(Error::io(path))?;

@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use hmm_io::data::{Batch, Reader};
 use hmm_io::{Content, ModelFile};
 
-use crate::input::{Data, Precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output;
 use crate::report::say;
@@ -61,7 +61,7 @@ enum Kind {
 impl Plot {
     pub fn run(self) -> Result<()> {
         let path = self.model.path.as_path();
-        ensure!(self.data.precision == Precision::F64, "a plot is always computed in f64");
+
         let is_raster = self.output.extension().is_some_and(|kind| {
             ["png", "jpg", "jpeg", "pdf"].iter().any(|other| kind.eq_ignore_ascii_case(other))
         });

@@ -22,11 +22,6 @@ pub(super) struct Column {
 }
 
 impl Column {
-    /// The columns of an array.
-    pub fn unnamed(count: usize, kind: Kind) -> Vec<Self> {
-        (0..count).map(|index| Self { index, name: String::new(), kind }).collect()
-    }
-
     pub fn title(&self) -> String {
         if self.name.is_empty() { (self.index + 1).to_string() } else { self.name.clone() }
     }

@@ -31,7 +31,8 @@ impl Head {
         let Some(header) = header else {
             let is_title = |row: &&Row| {
                 row.lead == b'#'
-                    || (row.cells.len() != sample.width && row.values + row.gaps < row.filled())
+                    || (row.cells.len() != sample.width
+                        && 2 * (row.values + row.gaps) < row.filled())
             };
             let rows = sample.rows.iter().take_while(is_title).count();
             return Ok(Self { names: vec![String::new(); sample.width], has_header: false, rows });
@@ -40,6 +41,14 @@ impl Head {
             names(sample, header).map_err(|error| error.on_line(sample.rows[header].line))?;
         Ok(Self { names, has_header: true, rows: header + 1 })
     }
+}
+
+/// The rows that may be the header: none lies below a row that is plainly data.
+fn top(sample: &Sample) -> &[Row] {
+    let is_data = |row: &Row| {
+        row.cells.len() == sample.width && row.values + row.gaps >= row.filled() && row.lead != b'#'
+    };
+    sample.rows.split_inclusive(is_data).next().unwrap_or_default()
 }
 
 /// The first row that has all the names that are wanted.
@@ -52,7 +61,7 @@ fn named(sample: &Sample, sink: &Sink<'_>) -> Option<usize> {
         let cells: HashSet<_> = row.cells.iter().map(|cell| folded(cell)).collect();
         row.cells.len() + 1 >= sample.width && wanted.iter().all(|name| cells.contains(name))
     };
-    sample.rows.iter().position(has_all)
+    top(sample).iter().position(has_all)
 }
 
 /// The fullest row of words above the first typical row of data.
@@ -62,13 +71,13 @@ fn likeliest(sample: &Sample) -> Result<Option<usize>> {
     let (typical, _) = mode(rows.iter().filter(|row| is_even(row)).map(|row| row.values));
     let is_wide = |row: &Row| row.cells.len() + 1 >= width && 2 * row.filled() >= width;
     let is_words = |row: &Row| row.values + row.gaps == 0 && is_wide(row);
-    if typical == 0 && rows.iter().skip(1).all(|row| row.gaps == 0 || row.values == 0) {
-        return Ok(above_symbols(rows, is_words));
+    if typical == 0 {
+        return Ok(above_symbols(rows, is_words).filter(|&index| index < top(sample).len()));
     }
 
     let is_data = |row: &Row| is_even(row) && row.values >= typical.max(1) && row.lead != b'#';
     let first = rows.iter().position(is_data).unwrap_or(rows.len());
-    let candidates = (0..first).filter(|&index| is_words(&rows[index]));
+    let candidates = (0..first.min(top(sample).len())).filter(|&index| is_words(&rows[index]));
     let Some(best) = candidates.max_by_key(|&index| rows[index].filled()) else {
         return numbered(rows, first);
     };

@@ -94,7 +94,8 @@ impl Rows {
             )));
         }
         let lead = record.cell(0).trim_ascii();
-        let is_total = TOTALS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(lead))
+        let is_total = lead.first().is_some_and(u8::is_ascii_alphabetic)
+            && TOTALS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(lead))
             && !self.roles.frame.contains(&0);
         self.totals = is_total.then(|| (self.totals.map_or(line, |(first, _)| first), line));
 
@@ -112,10 +113,12 @@ impl Rows {
     fn enter(&mut self, record: &Record, sink: &mut Sink<'_>) -> Result<()> {
         let roles = [self.roles.id, self.roles.label];
         let cells = roles.map(|role| role.map_or(&[][..], |column| record.cell(column)));
-        if self
+        // `memcmp` is slow on the dangling pointer of an empty slice, as that of a missing role is.
+        let is_same = |old: &String, new: &[u8]| old.bytes().eq(new.iter().copied());
+        if !self
             .current
             .as_ref()
-            .is_none_or(|current| current.each_ref().map(String::as_bytes) != cells)
+            .is_some_and(|[id, label]| is_same(id, cells[0]) && is_same(label, cells[1]))
         {
             let (id, label) = (text(cells[0])?, text(cells[1])?);
             match &self.current {
@@ -123,7 +126,7 @@ impl Rows {
                     let (old, new) = (quoted(old_label), quoted(&*label));
                     let reason =
                         format!("the label changes from {old} to {new} within one sequence");
-                    return Err(BadData::new(reason).remedy(Setting::Id));
+                    return Err(BadData::new(reason).remedy(Setting::Label));
                 }
                 Some([old_id, _]) if *old_id == id => {}
                 _ => {

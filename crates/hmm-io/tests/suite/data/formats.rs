@@ -12,6 +12,8 @@ fn arrays_of_every_type_and_order_give_their_frames() {
     assert_eq!(digest(&plain(), fixture("fortran.npy")), "0: 0 1, 2 3, 4 5; 1: 6 7, 8 9, 10 11");
     let second = Options { columns: Some(names("2")), missing: names("5"), ..Options::default() };
     assert_eq!(digest(&Reader::new(second), fixture("f8.npy")), "1, 3, NaN, 7, 9, 11");
+    let by_id = Reader::new(Options { id: Some("1".into()), ..Options::default() });
+    assert!(digest(&by_id, fixture("f8.npy")).contains("only a table has"));
     for name in ["complex.npy", "objects.npy"] {
         assert!(digest(&plain(), fixture(name)).contains("cannot be read"));
     }

@@ -101,6 +101,8 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x,note\n1,\"a\n2,b\n", "FILE, line 2: a quote opens"),
             ("x,note\n1,\"\n2,\"\n3,c\n", "FILE, line 2: a quote opens"),
             ("site,x\na,1\nb,5\nTotal,6\n", "FILE, line 4: the last row seems to hold totals"),
+            ("NA\nM\n1\n2\n", "FILE, line 2, column 1: \"M\" is not a number"),
+            ("a,1\nb,2,3\nc,4,5\n", "FILE, line 1: the table has 3 columns"),
             ("x,y\n", "FILE: there is no data"),
             ("", "FILE: there is no data"),
             ("x\0,\0y\0\n\0", "FILE: this is not text"),
