@@ -109,3 +109,13 @@ fn selection_finds_the_number_of_states() {
     let held_out = desk.run("select drawn.csv --states 1,2 --folds 2").numbers("cross_validated");
     assert!(held_out[1] < held_out[0]);
 }
+
+#[test]
+fn a_climate_record_fits_without_its_gaps() {
+    let desk = Desk::new().with_all("crates/hmm-io/tests/files", ".");
+    desk.run("fit climate.txt --columns High,Low --missing -99,M --states 1 --covariance diag -o model.json");
+    let model = desk.json("model.json");
+    assert_eq!(model["columns"], json!(["High", "Low"]));
+    let mean = &model["emissions"][0]["mean"];
+    assert_near(&[&mean[0], &mean[1]].map(number), &[69.25, 47.1], 1e-6);
+}

@@ -75,12 +75,14 @@ impl Gaps {
     }
 
     pub fn has(&self, text: &str) -> bool {
-        let mut words = ["", "NA", "NaN"].into_iter().chain(self.words.iter().map(String::as_str));
-        words.any(|word| word.eq_ignore_ascii_case(text))
+        // `Na` is left for sodium.
+        ["", "NA", "na"].contains(&text)
+            || text.eq_ignore_ascii_case("NaN")
+            || self.words.iter().any(|word| word.eq_ignore_ascii_case(text))
             || (!self.numbers.is_empty() && number(text).is_some_and(|x| self.numbers.contains(&x)))
     }
 
-    /// Among symbols, `Na` may be sodium, and `n` need not be `N`.
+    /// Among symbols, the letter case counts: `n` need not be `N`.
     fn has_symbol(&self, text: &str) -> bool {
         ["", "NA", "NaN", "nan"].contains(&text)
             || self.words.iter().any(|word| word == text)

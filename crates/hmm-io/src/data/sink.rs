@@ -70,7 +70,6 @@ impl<'a> Sink<'a> {
         self.summary.left_out.extend(roles.unused(columns).map(Column::title));
         if self.batch.columns.is_empty() {
             let chosen = || roles.frame.iter().map(|&index| &columns[index]);
-
             self.summary.columns = chosen().map(Column::title).collect();
             self.batch.columns = self.summary.columns.as_slice().into();
             self.summary.has_names = chosen().all(|column| !column.name.is_empty());
@@ -79,7 +78,7 @@ impl<'a> Sink<'a> {
         Ok(roles)
     }
 
-    /// The same for a format whose columns have no names and hold only frames. It gives those of a frame.
+    /// The columns of a frame, in a format whose columns have no names and no other role.
     pub fn assign_plain(&mut self, count: usize, kind: Kind) -> Result<Vec<usize>> {
         let Options { id, label, time, .. } = self.options;
         if let Some(name) = [id, label, time].into_iter().flatten().next() {
@@ -102,8 +101,8 @@ impl<'a> Sink<'a> {
             self.hand_over()?;
         }
         let label = label.filter(|label| self.wanted.labels && !label.is_empty());
-        label.map(|label| self.labels.check("label", label)).transpose()?;
-        id.map(|id| self.last_id.check_next("id", id)).transpose()?;
+        self.labels.check("label", label.unwrap_or_default())?;
+        self.last_id.check_next("id", id.unwrap_or_default())?;
         let id = match id {
             None => self.path.display().to_string(),
             Some("") => return Err(BadData::new("the id is empty")),

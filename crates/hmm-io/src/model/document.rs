@@ -2,7 +2,7 @@
 
 use hmm_batch::Classifier;
 use hmm_core::emission::Emission;
-use hmm_core::{Chain, Hmm, IntoMatrix};
+use hmm_core::{Chain, Hmm};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -89,7 +89,7 @@ impl Document {
                     .states(index)
                     .map(|names| names.iter().cloned().map(Label::Text).collect()),
                 initial: Some(chain.initial().into()),
-                transitions: Some(chain.transitions().collect::<Vec<_>>().to_rows()),
+                transitions: Some(chain.transitions().map(Into::into).collect()),
                 end: chain.end().map(Into::into),
                 emissions: Some(each("emissions", model.emissions(), describe)?),
                 ..Self::default()

@@ -70,12 +70,14 @@ fn likeliest(sample: &Sample) -> Result<Option<usize>> {
     let is_even = |row: &Row| row.cells.len() == width;
     let (typical, _) = mode(rows.iter().filter(|row| is_even(row)).map(|row| row.values));
     let is_wide = |row: &Row| row.cells.len() + 1 >= width && 2 * row.filled() >= width;
-    let is_words = |row: &Row| row.values + row.gaps == 0 && is_wide(row);
+    // A name may be spelt like a gap. The row then still has more words than a row of data.
+    let has_names = |row: &Row| row.gaps == 0 || row.filled() - row.gaps + typical > width;
+    let is_words = |row: &Row| row.values == 0 && has_names(row) && is_wide(row);
     if typical == 0 {
         return Ok(above_symbols(rows, is_words).filter(|&index| index < top(sample).len()));
     }
 
-    let is_data = |row: &Row| is_even(row) && row.values >= typical.max(1) && row.lead != b'#';
+    let is_data = |row: &Row| is_even(row) && row.values >= typical && row.lead != b'#';
     let first = rows.iter().position(is_data).unwrap_or(rows.len());
     let candidates = (0..first.min(top(sample).len())).filter(|&index| is_words(&rows[index]));
     let Some(best) = candidates.max_by_key(|&index| rows[index].filled()) else {
@@ -148,7 +150,7 @@ fn names(sample: &Sample, header: usize) -> Result<Vec<String>> {
         rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()))
     };
     if names.len() + 1 == sample.width && is_used(names.len()) {
-        if !are_row_names(&rows) {
+        if !are_row_names(&rows, sample.separator) {
             let reason =
                 format!("the rows have {} cells, which is one more than the header", sample.width);
             let remedy =
@@ -164,12 +166,15 @@ fn names(sample: &Sample, header: usize) -> Result<Vec<String>> {
 }
 
 /// R's `write.table` starts each row with its name, and the header with nothing.
-fn are_row_names(rows: &[&Row]) -> bool {
+fn are_row_names(rows: &[&Row], separator: u8) -> bool {
+    // Between commas, the cell too many may be the end of a decimal: 1,5 or Mon,2,25.
+    let is_sure = separator != b',';
     let mut seen = HashSet::new();
     let is_name = |(row, count): (&&Row, usize)| {
         let name = &row.cells[0];
-        (row.lead == b'"' || number(name).is_none() || *name == count.to_string())
-            && seen.insert(name.clone())
+        let is_counted = *name == count.to_string() && (is_sure || rows.len() > 2);
+        let is_word = is_sure && number(name).is_none();
+        (row.lead == b'"' || is_counted || is_word) && seen.insert(name.clone())
     };
     rows.iter().zip(1..).all(is_name)
 }

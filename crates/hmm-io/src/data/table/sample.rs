@@ -73,7 +73,8 @@ impl Sample {
             }
             let mut is_data = false;
             for (record, sample) in records.iter_mut().zip(&mut samples) {
-                let row = cut(raw, line, record, &sink.cells);
+                let row =
+                    cut(raw, line, record, &sink.cells).map_err(|error| error.on_line(line))?;
                 // A title may hold a year.
                 let least =
                     if sample.separator == SPACES { row.cells.len().div_ceil(2) } else { 1 };
@@ -101,25 +102,24 @@ impl Sample {
     }
 }
 
-/// A line that cannot be cut gives no cells. It is refused if it turns out to be a row.
-fn cut(raw: &[u8], line: u64, record: &mut Record, reader: &Cells) -> Row {
+fn cut(raw: &[u8], line: u64, record: &mut Record, reader: &Cells) -> Result<Row> {
     // NumPy puts `# ` in front of a header.
     record.raw = raw.strip_prefix(b"# ").unwrap_or(raw).into();
-    let count = record.split().map_or(0, |_| record.len());
+    record.split()?;
     let cell = |index| {
         let cell = record.cell(index);
         text(cell).unwrap_or_else(|_| String::from_utf8_lossy(cell)).into_owned()
     };
-    let cells: Vec<_> = (0..count).map(cell).collect();
+    let cells: Vec<_> = (0..record.len()).map(cell).collect();
     let is_symbol =
         |cell: &str| reader.alphabets.iter().flatten().any(|alphabet| alphabet.has(cell));
-    Row {
+    Ok(Row {
         line,
         lead: raw.first().copied().unwrap_or(0),
         values: cells.iter().filter(|cell| number(cell).is_some() || is_symbol(cell)).count(),
         gaps: cells.iter().filter(|cell| !cell.is_empty() && reader.gaps.has(cell)).count(),
         cells,
-    }
+    })
 }
 
 /// The commonest value and its count. Of equals it is the one seen last, as data follows titles.

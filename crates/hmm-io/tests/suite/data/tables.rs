@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hmm_io::data::{Decimal, MAX_LINE, Options, Reader};
+use hmm_io::data::{Decimal, MAX_CELLS, MAX_LINE, Options, Reader};
 
 use super::{check, digest, fixture, names, plain, read};
 
@@ -59,6 +59,15 @@ fn gaps_keep_their_frames() {
 }
 
 #[test]
+fn a_name_may_look_like_a_gap() {
+    let reader = Reader::new(Options { missing: names("M"), ..Options::default() });
+    check(
+        &reader,
+        &[("Na\n1\n", "1"), ("site,M,F\na,M,M\nb,1,M\nc,2,3\nd,4,5\n", "NaN NaN, 1 NaN, 2 3, 4 5")],
+    );
+}
+
+#[test]
 fn a_climate_record_has_words_and_marks_for_gaps() {
     let options =
         Options { columns: Some(names("low,High")), missing: names("-99,M"), ..Options::default() };
@@ -96,6 +105,8 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x;y\n1.234;2,5\n", "FILE, line 2, column x: \"1.234\" has a point"),
             ("x;y\n1.5;2,5\n", "FILE, line 2, column y: \"2,5\" has a comma"),
             ("x\n1,5\n7,25\n", "FILE, line 1: the rows have 2 cells"),
+            ("x\n1,5\n", "FILE, line 1: the rows have 2 cells"),
+            ("day,x\nMon,1,5\nTue,7,25\nWed,3,5\n", "FILE, line 1: the rows have 3 cells"),
             ("x,y\nkg,m\n1,2\n3,4\n", "FILE, line 1: either this line"),
             ("0,1\n0.5,2\n", "FILE, line 1: \"0 1\" may be a header"),
             ("x,note\n1,\"a\n2,b\n", "FILE, line 2: a quote opens"),
@@ -108,6 +119,7 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x\0,\0y\0\n\0", "FILE: this is not text"),
         ],
     );
+    assert!(digest(&plain(), "1,".repeat(MAX_CELLS)).ends_with("more than 20000 cells"));
     assert!(digest(&plain(), b"H\xf6he\n1\n").contains("is not UTF-8"));
     assert_eq!(
         digest(&plain(), "1".repeat(MAX_LINE + 1)),
