@@ -70,7 +70,7 @@ fn latency() -> Result<()> {
             frames.iter().try_for_each(|&x| push(x))?;
             let nanoseconds = start.elapsed().as_secs_f64() * 1e9 / frames.len() as f64;
             println!("{name}, {states} states: {nanoseconds:.0} ns a frame");
-            hmmkit::Result::Ok(())
+            Result::Ok(())
         };
         let (mut filter, mut decoder) =
             (Filter::new(model.clone()), OnlineViterbi::new(model.clone()));

@@ -1,10 +1,10 @@
 //! What only long sequences and extreme values show.
 
 use hmmkit::emission::Gaussian;
-use hmmkit::{Chain, Hmm};
+use hmmkit::{Chain, Hmm, score_matrix};
 
-use crate::contract::{assert_close, assert_exact};
-use crate::oracle::Table;
+use crate::contract::{assert_close, assert_exact, corpus};
+use crate::oracle::{self, Table};
 use crate::random::{self, normals, rng};
 
 #[test]
@@ -122,4 +122,21 @@ fn gains_after_an_outlier_keep_their_digits() {
         (0.9 + 0.1 * (-4.5_f64).exp()).ln() - 0.5 * std::f64::consts::TAU.ln(),
         1e-13,
     );
+}
+
+#[test]
+fn a_sequence_scored_from_both_ends_matches_the_oracle() {
+    for seed in 0..24 {
+        let (rng, states) = (&mut rng(seed), [17, 40, 70][seed as usize % 3]);
+        let model = Hmm::precomputed(random::chain_that_may_end(rng, states));
+        let len =
+            513 + (1 << 17) / model.chain().transitions().flatten().filter(|p| **p > 0.0).count();
+        let table = random::table(rng, states, len);
+        let answers = oracle::recursions(model.chain(), &oracle::ended(model.chain(), &table));
+        let expected = answers.map_or(f64::NEG_INFINITY, |answers| answers.gains.iter().sum());
+        let (models, size) = ([model], expected.abs().clamp(len as f64, 1e300));
+        assert_close(score_matrix(&models, &[&table]).unwrap().row(0)[0], expected, 1e-10 * size);
+        let single = corpus::<f32>(&[table], states);
+        assert_close(score_matrix(&models, &single).unwrap().row(0)[0], expected, 1e-5 * size);
+    }
 }

@@ -10,7 +10,7 @@ use proptest::prelude::proptest;
 use proptest::sample::select;
 
 use crate::bad_input::assert_mentions;
-use crate::contract::{assert_all_close, assert_close};
+use crate::contract::{assert_all_close, assert_close, table};
 use crate::oracle::{self, Table};
 use crate::random::{self, cases, normals, pick, rng, small_case};
 
@@ -250,5 +250,36 @@ fn a_running_classifier_agrees_with_the_batch_one_at_each_frame() {
             &batch.probabilities(0).unwrap(),
             1e-12,
         );
+    }
+}
+
+#[test]
+fn a_filter_leaps_over_long_chunks_only_where_the_chain_forgets() {
+    let rng = &mut rng(1);
+    for (stay, spacing) in [(0.5, 2.0), (0.98, 0.5), (0.999, 0.05), (1.0 - 1e-12, 0.0)] {
+        let chain = Chain::ergodic(3, stay).unwrap().with_initial([0.9, 0.1, 0.0]).unwrap();
+        let model = normals(chain, &[0.0, 1.0, 2.0].map(|k| (spacing * k, 1.0)));
+        let mut frames = random::frames(rng, &model, 45_000);
+        // A chunk that begins with a gap cannot forget the row that it is given.
+        frames[5000..5100].fill(vec![f64::NAN]);
+        let answers = oracle::recursions(model.chain(), &table(&model, &frames)).unwrap();
+        let (mut double, mut single) = (Filter::new(model.clone()), Filter::new(model));
+        for end in [1536, 3105, 5000, 25_000, 45_000] {
+            let chunk = frames[double.frames()..end].concat();
+            double.extend(&chunk).unwrap();
+            single.extend(&chunk.iter().map(|&x| x as f32).collect::<Vec<_>>()).unwrap();
+            for (filter, (relative, absolute)) in
+                [(&double, (1e-10, 1e-8)), (&single, (1e-5, 1e-3))]
+            {
+                assert_eq!(filter.frames(), end);
+                assert_close(
+                    filter.log_likelihood(),
+                    answers.gains[..end].iter().sum(),
+                    relative * end as f64,
+                );
+                assert_close(filter.surprise(), -answers.gains[end - 1], absolute);
+                assert_all_close(filter.probabilities(), &answers.filtered[end - 1], absolute);
+            }
+        }
     }
 }

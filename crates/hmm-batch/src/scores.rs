@@ -3,9 +3,8 @@
 use hmm_core::emission::Emission;
 use hmm_core::engine::{Piece, Tile, common_width, score_tile};
 use hmm_core::{Error, Float, Hmm, Result, Sequences};
-use rayon::prelude::*;
 
-use crate::pool::Pool;
+use crate::pool::{Pool, try_each};
 
 /// The most models in one task. They share the cost of reading the tile, and their parameters
 /// share the cache.
@@ -85,15 +84,10 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
         );
         rest = later;
     }
-    let failure = tasks.into_par_iter().with_max_len(1).find_map_first(|(tile, first, scores)| {
-        let (index, error) =
-            score_tile(&models[first..models.len().min(first + group)], tile, &Pool, scores)
-                .err()?;
-        Some(error.in_model(first + index))
-    });
-    if let Some(error) = failure {
-        return Err(error);
-    }
+    try_each(tasks, |(tile, first, scores)| {
+        score_tile(&models[first..models.len().min(first + group)], tile, &Pool, scores)
+            .map_err(|(index, error)| error.in_model(first + index))
+    })?;
 
     let (mut values, mut scores) = (vec![0.0; by_tile.len()], by_tile.into_iter());
     for tile in &tiles {

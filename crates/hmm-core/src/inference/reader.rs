@@ -138,6 +138,19 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         Ok(Columns::new(table, len))
     }
 
+    /// The same for a sequence that is alone, last frame first.
+    pub fn reversed_table<E: Emission<Observation = O>>(
+        &mut self,
+        model: &Hmm<E>,
+        steps: Range<usize>,
+    ) -> Result<Columns<'_, F>> {
+        let len = self.table(model, steps)?.column(0).len();
+        self.table
+            .chunks_exact_mut(Columns::<F>::stride(len))
+            .for_each(|column| column[..len].reverse());
+        Ok(Columns::new(&self.table, len))
+    }
+
     /// Judges the outcome of a pass for one lane. A sequence that came out impossible is bad input
     /// if a frame is to blame rather than the model. Looking only then costs good data nothing.
     pub fn verdict<E: Emission<Observation = O>>(

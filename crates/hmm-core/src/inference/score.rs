@@ -3,8 +3,9 @@
 use hmm_kernels::trellis::{Forward, History};
 
 use super::reader::Reader;
+use super::seams::Stretch;
 use super::windows::{Serial, Windows};
-use super::{Executor, Seams, Tile};
+use super::{Executor, Seams, Tile, halves};
 use crate::emission::Emission;
 use crate::{Error, Float, Hmm, Result, Sequence};
 
@@ -41,24 +42,37 @@ pub fn score_tile<E: Emission, F: Float>(
     scores: &mut [f64],
 ) -> Result<(), (usize, Error)> {
     let cuts = |model: &Hmm<E>| Windows::cuts(model.chain(), tile, F::LANES, false);
-    if models.iter().all(|model| cuts(model).next().is_none()) {
+    let has_halves = |model| halves::suit(model, tile, executor);
+    if models.iter().all(|model| cuts(model).next().is_none() && !has_halves(model)) {
         return score_straight(models, tile, &mut Seams::default(), scores);
     }
     for (index, (model, score)) in models.chunks(1).zip(scores.chunks_mut(1)).enumerate() {
-        let joined = cuts(&model[0]).find_map(|cut| {
-            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
-                let mut scores = vec![0.0; shares.len()];
-                score_straight(model, windows, &mut seams, &mut scores).ok()?;
-                Some((seams.join::<F>(windows.lengths(), scores)?, ()))
-            })
-        });
-        match joined {
-            Some((joined, ())) => score[0] = joined,
+        let joined = cuts(&model[0]).find_map(|cut| score_windows(&model[0], tile, cut, executor));
+        let from_halves =
+            || has_halves(&model[0]).then(|| halves::score(&model[0], tile, executor))?;
+        match joined.map(Stretch::score).or_else(from_halves) {
+            Some(joined) => score[0] = joined,
             None => score_straight(model, tile, &mut Seams::default(), score)
                 .map_err(|(_, error)| (index, error))?,
         }
     }
     Ok(())
+}
+
+/// The forward pass over the windows of one cut, if their seams hold.
+pub(crate) fn score_windows<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    cut: Windows,
+    executor: &impl Executor,
+) -> Option<Stretch> {
+    let (whole, ()) =
+        cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+            let mut scores = vec![0.0; shares.len()];
+            score_straight(std::slice::from_ref(model), windows, &mut seams, &mut scores).ok()?;
+            Some((seams.join::<F>(windows.lengths(), scores)?, ()))
+        })?;
+    Some(whole)
 }
 
 fn score_straight<E: Emission, F: Float>(

@@ -111,6 +111,15 @@ impl Stretch {
         Some(Self { entry: self.entry, shift, ..after })
     }
 
+    /// If `row` agrees with the row at the first seam: what it has become at the last, less an offset,
+    /// and that offset. The last window must end at its seam.
+    pub fn carry(self, row: Vec<f64>) -> Option<Frontier> {
+        let gap = Side { frontier: (row, 0.0), hindsight: Vec::new() }
+            .above(&self.entry, self.tolerance)?;
+        let (row, offset) = self.exit.frontier;
+        Some((row, gap + self.shift + offset))
+    }
+
     pub fn score(self) -> f64 {
         self.entry.frontier.1 + self.shift + self.last_score
     }

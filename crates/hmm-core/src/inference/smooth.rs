@@ -89,7 +89,7 @@ pub fn smooth_tile<E: Emission, F: Float>(
         })
     });
     let scores = match joined {
-        Some((score, ())) => vec![Ok(score)],
+        Some((whole, ())) => vec![Ok(whole.score())],
         None => {
             let mut shares: Vec<_> =
                 tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();

@@ -72,7 +72,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     let lanes = if model.states() < Viterbi::LEAST_STATES_TO_PRUNE { f64::LANES } else { 1 };
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
-        let (log_probability, ()) =
+        let (whole, ()) =
             cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
                 let paths = decode_straight(model, windows, &mut seams).ok()?;
                 let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
@@ -89,7 +89,7 @@ pub fn decode_tile<E: Emission, F: Float>(
                 let scores = paths.iter().map(|path| path.log_probability);
                 Some((seams.join::<f64>(windows.lengths(), scores)?, ()))
             })?;
-        Some(Path { states, log_probability })
+        Some(Path { states, log_probability: whole.score() })
     });
     match joined {
         Some(path) => Ok(vec![Ok(path)]),

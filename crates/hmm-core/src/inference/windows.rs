@@ -19,11 +19,14 @@ const FIRST_HALO: (usize, Range<usize>) = (256, 32..256);
 const GROWTH: usize = 4;
 /// Strides in halos. Shorter ones repeat too much, and longer ones leave the cache.
 const STRIDES: Range<usize> = 6..24;
-/// With this many states the matrix outgrows the cache, and sharing it is worth a shorter stride.
-const LARGE_CHAIN: (usize, usize) = (256, 2);
+/// Fewer windows than this are not worth their halos.
+const LEAST_WINDOWS: usize = 4;
 
 /// Where independent pieces of work run.
 pub trait Executor: Sync {
+    /// Whether it may have several threads. No result depends on how many.
+    const IS_PARALLEL: bool = true;
+
     /// Does both, perhaps at once.
     fn join<T: Send>(
         &self,
@@ -33,9 +36,11 @@ pub trait Executor: Sync {
 }
 
 /// The calling thread.
-pub(super) struct Serial;
+pub(crate) struct Serial;
 
 impl Executor for Serial {
+    const IS_PARALLEL: bool = false;
+
     fn join<T: Send>(
         &self,
         first: impl FnOnce() -> T + Send,
@@ -84,8 +89,7 @@ impl Windows {
         both_ways: bool,
     ) -> impl Iterator<Item = Self> + use<O, F> {
         let frames = if tile.lanes == 1 { tile.steps() } else { 0 };
-        let shortest = if chain.states() < LARGE_CHAIN.0 { STRIDES.start } else { LARGE_CHAIN.1 };
-        let is_long = move |halo: &usize| frames >= lanes.max(f64::LANES) * shortest * halo;
+        let is_long = move |halo: &usize| frames >= lanes.max(LEAST_WINDOWS) * STRIDES.start * halo;
         let first =
             1 << (frames / FIRST_HALO.0).clamp(FIRST_HALO.1.start, FIRST_HALO.1.end).ilog2();
         let mixes = || {
@@ -98,7 +102,7 @@ impl Windows {
         halos.take_while(is_long).take(3).map(move |halo| {
             let overlap = if both_ways { 2 * halo } else { halo };
             let needed = frames.div_ceil(lanes * STRIDES.end * halo).next_multiple_of(2);
-            let tiles = needed.min(frames.div_ceil(lanes * shortest * halo));
+            let tiles = needed.min(frames / (lanes * STRIDES.start * halo));
             Self {
                 frames,
                 lanes,
@@ -109,15 +113,22 @@ impl Windows {
         })
     }
 
+    /// The same cut of as many whole windows as leave `spare` frames over, and the frames from its
+    /// first seam to its last.
+    pub fn shortened(self, spare: usize) -> (Self, Range<usize>) {
+        let frames = self.frames - spare - (self.frames - spare - self.overlap) % self.stride;
+        (Self { frames, ..self }, self.halo..frames)
+    }
+
     /// Has `work` do each tile of windows, with its shares of `out`, which holds `per_frame` values
-    /// for each frame. Returns the score of the whole and the sum of what `work` found, if every seam holds.
+    /// for each frame. Returns the whole and the sum of what `work` found, if every seam holds.
     pub fn run<'a, O: Observation + ?Sized, F: Float, T: Send, S: Summand>(
         self,
         whole: &Tile<'a, O, F>,
         executor: &impl Executor,
         (mut out, per_frame): (&mut [T], usize),
         work: impl Fn(&Tile<'a, O, F>, &mut [Share<'_, T>], Seams) -> Option<(Stretch, S)> + Sync,
-    ) -> Option<(f64, S)> {
+    ) -> Option<(Stretch, S)> {
         let Self { frames, lanes, halo, stride, overlap } = self;
         let count = (frames - overlap).div_ceil(stride);
         let window = |k: usize| k * stride..frames.min((k + 1) * stride + overlap);
@@ -139,8 +150,7 @@ impl Windows {
             let tile = whole.windows(members.clone().map(window), lanes, halo);
             work(&tile, shares, Seams::at([halo, halo + stride]))
         };
-        let (stretch, sum) = in_halves(&mut tasks, executor, &AtomicBool::new(false), &work)?;
-        Some((stretch.score(), sum))
+        in_halves(&mut tasks, executor, &AtomicBool::new(false), &work)
     }
 }
 

@@ -2,8 +2,11 @@
 //!
 //! The tables are `f64` whatever the data is, so one stream takes chunks of both precisions.
 
+use std::ops::Range;
+
 use hmm_kernels::{Buffer, Columns};
 
+use crate::data::Rules;
 use crate::emission::{Emission, Observation};
 use crate::inference::{Reader, Tile};
 use crate::{Error, Float, Hmm, Impossible, Place, Result, Sequence};
@@ -41,31 +44,43 @@ impl Feed {
             }
         }
         // A chunk names whatever is wrong.
-        let tile = Tile::unfinished((E::Observation::only(x), None), model.width().or(self.width));
+        let tile = self.open(model, (E::Observation::only(x), None));
         let take = |table: Columns<'_, f64>| if is_sound { Err(0) } else { take(table) };
-        tile.and_then(|tile| self.read(model, &tile, take)).map_err(|error| error.after(index))
+        tile.and_then(|tile| self.read(model, &tile, 0..1, take))
+            .map_err(|error| error.after(index))
     }
 
-    /// Hands `take` the tables of a chunk that starts at frame `index`. The last frame comes alone.
+    /// Hands `take` the tables of a chunk that starts at frame `index`.
     pub fn chunk<E: Emission>(
         &mut self,
         model: &Hmm<E>,
         (index, chunk): (usize, &(impl Sequence<E::Observation> + ?Sized)),
         take: impl FnMut(Columns<'_, f64>) -> Outcome,
     ) -> Result<()> {
-        let tile = Tile::unfinished((chunk.view(), chunk.rules()), model.width().or(self.width));
-        tile.and_then(|tile| self.read(model, &tile, take)).map_err(|error| error.after(index))
+        let tile = self.open(model, (chunk.view(), chunk.rules()));
+        tile.and_then(|tile| self.read(model, &tile, 0..tile.steps(), take))
+            .map_err(|error| error.after(index))
     }
 
-    fn read<E: Emission, F: Float>(
+    pub fn open<'a, E: Emission, F: Float>(
+        &self,
+        model: &Hmm<E>,
+        chunk: (<E::Observation as Observation>::Slice<'a, F>, Option<&'a Rules>),
+    ) -> Result<Tile<'a, E::Observation, F>> {
+        Tile::unfinished(chunk, model.width().or(self.width))
+    }
+
+    /// Hands `take` the tables of some `frames` of a chunk. The last comes alone.
+    pub fn read<E: Emission, F: Float>(
         &mut self,
         model: &Hmm<E>,
         tile: &Tile<'_, E::Observation, F>,
+        frames: Range<usize>,
         mut take: impl FnMut(Columns<'_, f64>) -> Outcome,
     ) -> Result<()> {
         let (mut reader, last) =
-            (Reader::new(tile, model.backend(), model.states()), tile.steps().saturating_sub(1));
-        for steps in reader.blocks(0..last).chain(reader.blocks(last..tile.steps())) {
+            (Reader::new(tile, model.backend(), model.states()), frames.end.saturating_sub(1));
+        for steps in reader.blocks(frames.start..last).chain(reader.blocks(last..frames.end)) {
             let narrow = reader.table(model, steps.clone())?;
             let table = fill(&mut self.table, model.states(), steps.len(), |state, column| {
                 column

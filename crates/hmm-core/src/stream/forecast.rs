@@ -5,7 +5,7 @@ use rand::Rng;
 
 use super::FilterState;
 use super::feed::{Feed, fill};
-use super::filter::Scratch;
+use super::state::Scratch;
 use crate::emission::{Emission, Sample, log_sum_exp};
 use crate::parameters::check_count;
 use crate::{Error, Hmm, MAX_STEPS, Result, Sequence, Simulation};
@@ -45,16 +45,17 @@ impl<E: Emission> Hmm<E> {
         &self,
         prefix: &(impl Sequence<E::Observation> + ?Sized),
     ) -> Result<Forecast<'_, E>> {
-        let (mut state, scratch) = (FilterState::new(self.chain()), &mut Scratch::default());
-        Feed::default()
-            .chunk(self, (0, prefix), |table| state.advance(self.chain(), table, scratch))?;
-        Forecast::new(self, state)
+        let first = FilterState::new(self.chain());
+        Forecast::new(
+            self,
+            first.after(self, prefix, &mut Feed::default(), &mut Scratch::default())?,
+        )
     }
 }
 
 impl<'a, E: Emission> Forecast<'a, E> {
     pub(super) fn new(model: &'a Hmm<E>, state: FilterState) -> Result<Self> {
-        let logs = (0..model.states()).map(|index| state.log_predicted(index));
+        let logs = state.log_predicted();
         let total =
             Some(log_sum_exp(logs.clone())).filter(|total| total.is_finite()).ok_or(ENDED)?;
         let log_probabilities: Vec<_> = logs.map(|log| log - total).collect();

@@ -6,7 +6,7 @@ use hmm_kernels::{Buffer, Columns};
 
 use super::MOST_PENDING;
 use super::feed::{Feed, Outcome, add_end, cannot_end, each_row, from_rows};
-use super::filter::Scratch;
+use super::state::Scratch;
 use crate::emission::Emission;
 use crate::parameters::check_count;
 use crate::{Hmm, Result, Sequence};

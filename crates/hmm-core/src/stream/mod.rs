@@ -4,10 +4,12 @@ mod feed;
 mod filter;
 pub(crate) mod forecast;
 mod lag;
+mod state;
 mod viterbi;
 
-pub use filter::{Filter, FilterState};
+pub use filter::Filter;
 pub use lag::LagSmoother;
+pub use state::FilterState;
 pub use viterbi::OnlineViterbi;
 
 /// The most log-densities that a lag or a delay may hold: frames times states.

@@ -4,7 +4,8 @@
 //! back ends share one data layout, and differ only in how many vectors they keep in registers.
 //!
 //! Whatever handles a vector is `#[inline(always)]`, closures too. Only code that is inlined into
-//! [`Isa::run`] is compiled with the back end's instructions.
+//! [`Isa::run`] is compiled with the back end's instructions. Hot loops index their slices: a `zip`
+//! of chunks is not always inlined, and an iterator over vectors passes them through memory.
 
 mod pair;
 mod portable;

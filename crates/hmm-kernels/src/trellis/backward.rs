@@ -136,22 +136,17 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
             let aligned = &mut all_aligned[index * factors_stride..][..row_len];
             let ratios = &mut all_ratios[index * factors_stride..][..row_len];
             let (mut any_unsafe, is_plain) = (false, alpha.exponents.is_empty());
-            for (ratio, (next, sum)) in ratios
-                .chunks_exact_mut(V::LEN)
-                .zip(next.chunks_exact(V::LEN).zip(sums.chunks_exact(V::LEN)))
-            {
-                let (next, sum) = (V::load(isa, next), V::load(isa, sum));
+            for line in 0..lines {
+                let sum = V::get(isa, sums, line);
                 let trusted = is_plain || !V::any(sum.lt(safe));
                 any_unsafe |= !trusted;
-                (if trusted { next / sum } else { zero }).store(ratio);
+                (if trusted { V::get(isa, next, line) / sum } else { zero }).put(ratios, line);
             }
             transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
-            for (line, (gamma, aligned)) in
-                gamma.chunks_exact_mut(V::LEN).zip(aligned.chunks_exact_mut(V::LEN)).enumerate()
-            {
+            for line in 0..lines {
                 let alpha = plain::<V>(isa, alpha, line);
-                (alpha * counted).store(aligned);
-                (alpha * V::load(isa, gamma)).store(gamma);
+                (alpha * counted).put(aligned, line);
+                (alpha * V::get(isa, gamma, line)).put(gamma, line);
             }
             for line in 0..if any_unsafe { lines } else { 0 } {
                 if V::any(V::get(isa, sums, line).lt(safe)) {
@@ -234,11 +229,11 @@ fn normalise<V: Vector, L: Arrangement>(
         total = total + V::load(isa, value);
     }
     let scale = V::constant(isa, 1.0) / L::sum_of_states(isa, total).max(least);
-    for (gamma, weighted) in gamma.chunks_exact_mut(V::LEN).zip(weighted.chunks_exact_mut(V::LEN)) {
-        let value = V::load(isa, gamma);
+    for line in 0..gamma.len() / V::LEN {
+        let value = V::get(isa, gamma, line);
         let value = (V::select(least.le(value), value, zero) * scale).min(V::constant(isa, 1.0));
-        value.store(gamma);
-        (value * weights).store(weighted);
+        value.put(gamma, line);
+        (value * weights).put(weighted, line);
     }
 }
 

@@ -181,12 +181,13 @@ fn plain_step<V: Vector, L: Arrangement>(
     [predicted, alpha, sums]: [&mut [V::Float]; 3],
 ) -> Option<V::Wide> {
     let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
-    for (line, (log, predicted)) in
-        alpha.chunks_exact_mut(V::LEN).zip(predicted.chunks_exact(V::LEN)).enumerate()
-    {
+    let (alpha, sums) = (&mut alpha[..predicted.len()], &mut sums[..predicted.len()]);
+    let lines = predicted.len() / V::LEN;
+    for line in 0..lines {
         let log_density: V = L::log_densities(isa, table, step, line);
-        log_density.store(log);
-        (likeliest, largest) = (likeliest.max(log_density), largest.max(V::load(isa, predicted)));
+        log_density.put(alpha, line);
+        (likeliest, largest) =
+            (likeliest.max(log_density), largest.max(V::get(isa, predicted, line)));
     }
     let likeliest = L::max_of_states(isa, likeliest);
     if V::any(moderate::<V>(isa).le(likeliest.abs())) {
@@ -199,10 +200,10 @@ fn plain_step<V: Vector, L: Arrangement>(
     // Both factors are under two, so a density at this bound is always flushed.
     let bound = likeliest - V::constant(isa, f64::from(V::Float::FLUSH + 3) * LN_2);
     let least = V::constant(isa, two_to(-V::Float::FLUSH));
-    for (alpha, predicted) in alpha.chunks_exact_mut(V::LEN).zip(predicted.chunks_exact(V::LEN)) {
-        let density = shifted_exp(isa, V::load(isa, alpha).max(bound), shift);
-        let joint = V::load(isa, predicted) * density * scale;
-        V::select(least.le(joint), joint, V::zero(isa)).store(alpha);
+    for line in 0..lines {
+        let density = shifted_exp(isa, V::get(isa, alpha, line).max(bound), shift);
+        let joint = V::get(isa, predicted, line) * density * scale;
+        V::select(least.le(joint), joint, V::zero(isa)).put(alpha, line);
     }
 
     matrix.multiply::<V, L, SumProduct>(isa, turn, alpha, None, sums);
@@ -213,8 +214,8 @@ fn plain_step<V: Vector, L: Arrangement>(
     if V::any(smallest.lt(safe_sum(isa))) {
         return None;
     }
-    for (predicted, sum) in predicted.chunks_exact_mut(V::LEN).zip(sums.chunks_exact(V::LEN)) {
-        V::load(isa, sum).store(predicted);
+    for line in 0..lines {
+        V::get(isa, sums, line).put(predicted, line);
     }
     Some((shift + size).widen())
 }

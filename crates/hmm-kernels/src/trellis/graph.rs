@@ -15,24 +15,37 @@ pub(super) struct Graph {
 impl Graph {
     pub fn new(states: usize, matrix: &[f64]) -> Self {
         assert_eq!(matrix.len(), states * states);
+        Self::from_edges(states, || {
+            matrix.chunks_exact(states).enumerate().flat_map(|(source, row)| {
+                let entries = row.iter().enumerate().filter(|(_, probability)| **probability > 0.0);
+                entries.map(move |(target, &probability)| (source, target, probability))
+            })
+        })
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self::from_edges(self.states, || {
+            self.edges().map(|(from, to, probability)| (to, from, probability))
+        })
+    }
+
+    /// `edges` come in order of their source.
+    fn from_edges<I: Iterator<Item = (usize, usize, f64)>>(
+        states: usize,
+        edges: impl Fn() -> I,
+    ) -> Self {
         let mut starts = vec![0; states + 1];
-        for row in matrix.chunks_exact(states) {
-            for (count, &probability) in starts[1..].iter_mut().zip(row) {
-                *count += usize::from(probability > 0.0);
-            }
-        }
+        edges().for_each(|(_, target, _)| starts[target + 1] += 1);
         for target in 0..states {
             starts[target + 1] += starts[target];
         }
         let mut sources = vec![0; starts[states]];
         let mut probabilities = vec![0.0; starts[states]];
         let mut next = starts.clone();
-        for (source, row) in matrix.chunks_exact(states).enumerate() {
-            for (edge, &probability) in next.iter_mut().zip(row).filter(|(_, p)| **p > 0.0) {
-                (sources[*edge], probabilities[*edge]) = (source as u32, probability);
-                *edge += 1;
-            }
-        }
+        edges().for_each(|(source, target, probability)| {
+            (sources[next[target]], probabilities[next[target]]) = (source as u32, probability);
+            next[target] += 1;
+        });
         Self { states, starts, sources, probabilities }
     }
 

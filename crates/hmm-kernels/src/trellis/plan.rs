@@ -21,18 +21,25 @@ pub struct Transitions {
     pub(super) graph: Graph,
     sum_product: PerFloat<PerLayout<SumPlan<f32>>, PerLayout<SumPlan<f64>>>,
     max_plus: PerLayout<MaxPlan>,
+    reversed: OnceLock<Box<Self>>,
 }
 
 impl Transitions {
     /// Row `i` of the row-major `matrix` holds the moves out of state `i`.
     pub fn new(backend: Backend, initial: &[f64], matrix: &[f64]) -> Self {
-        Self {
-            backend,
-            initial: initial.to_vec(),
-            graph: Graph::new(initial.len(), matrix),
-            sum_product: PerFloat::default(),
-            max_plus: PerLayout::default(),
-        }
+        Self::of_graph(backend, initial.to_vec(), Graph::new(initial.len(), matrix))
+    }
+
+    fn of_graph(backend: Backend, initial: Vec<f64>, graph: Graph) -> Self {
+        let (sum_product, max_plus, reversed) = Default::default();
+        Self { backend, initial, graph, sum_product, max_plus, reversed }
+    }
+
+    /// Every move the other way, from an initial row of ones.
+    pub fn reversed(&self) -> &Self {
+        self.reversed.get_or_init(|| {
+            Self::of_graph(self.backend, vec![1.0; self.states()], self.graph.reversed()).into()
+        })
     }
 
     /// The back end whose kernels must run the passes over this chain.

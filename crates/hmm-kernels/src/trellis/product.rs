@@ -93,7 +93,9 @@ impl<F: Float> Matrix<F> {
             unroll!(N = count, at most V::Isa::ACCUMULATORS, {
                 let sums: [V; N] = match only {
                     None => {
-                        let pairs = row.chunks_exact(state_len).zip(entries.chunks_exact(N * weight_len));
+                        let pairs = entries.chunks_exact(N * weight_len).enumerate().map(#[inline(always)] |(state, entries)| {
+                            (&row[state * state_len..][..state_len], entries)
+                        });
                         dot::<V, S, L::State, L::Weight, N>(isa, pairs)
                     }
                     Some(states) => {
