@@ -63,5 +63,6 @@ pub mod stream {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/emissions.md")]
+#[doc = include_str!("../docs/inference.md")]
 #[doc = include_str!("../docs/training.md")]
 struct Manual;

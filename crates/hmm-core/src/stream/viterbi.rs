@@ -26,8 +26,8 @@ use crate::{Hmm, Path, Result, Sequence};
 ///
 /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(5.0, 1.0)?])?;
 /// let mut decoder = OnlineViterbi::new(model);
-/// assert_eq!(decoder.extend(&[0.1, -0.2, 2.5, 2.6])?, [0, 0]);
-/// assert_eq!(decoder.extend(&[5.0, 4.9])?, [0, 1, 1]);
+/// assert_eq!(decoder.extend(&[0.1, -0.2, 2.6, 2.6])?, [0, 0]);
+/// assert_eq!(decoder.extend(&[5.0, 4.9])?, [1, 1, 1]);
 /// assert_eq!(decoder.finish()?.states, [1]);
 /// # Ok::<(), hmmkit::Error>(())
 /// ```
