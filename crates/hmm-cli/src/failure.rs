@@ -41,7 +41,8 @@ fn hint(setting: Setting) -> &'static str {
         Setting::Columns => "choose the columns with --columns a,b",
         Setting::Id => "--id names the column that tells the sequences apart",
         Setting::Label => {
-            "--id names the column that tells the sequences apart; `fit --no-labels` leaves labels out"
+            "--id names the column that tells the sequences apart; \
+             `fit --no-labels` leaves labels out"
         }
         Setting::Missing => "if that marks a gap, name it with --missing",
         Setting::Separator => {

@@ -9,7 +9,8 @@ use hmm_io::data::Symbols;
 #[derive(Args)]
 #[group(id = "shape")]
 pub struct Shape {
-    /// What states emit: one family, or one for each column [default: gaussian; for FASTA, categorical]
+    /// What states emit: one family, or one for each column [default: gaussian; for FASTA,
+    /// categorical]
     #[arg(long, value_name = "F,...", value_delimiter = ',', ignore_case = true)]
     family: Vec<Family>,
 

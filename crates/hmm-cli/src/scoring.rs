@@ -9,7 +9,8 @@ use hmm_io::data::{Pace, Reader, Span};
 use crate::failure::Locate;
 use crate::input::{Data, at_precision};
 
-/// Gives `answer` the sequences that have ended, a few at a time, with their scores under each class.
+/// Gives `answer` the sequences that have ended, a few at a time, with their scores under each
+/// class.
 pub fn stream<L: Clone>(
     data: &Data,
     reader: Reader,

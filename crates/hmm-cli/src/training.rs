@@ -74,7 +74,8 @@ impl Training {
         let width = data.columns.len();
         ensure!(
             width <= frames.max(FEW_COLUMNS) || !self.shape.has_matrix(),
-            "a full covariance of {width} columns cannot be learnt from {frames} frames; a row must be a frame, or else use --covariance diag"
+            "a full covariance of {width} columns cannot be learnt from {frames} frames; \
+             a row must be a frame, or else use --covariance diag"
         );
         self.shape.template(&data.alphabets)
     }
@@ -130,7 +131,8 @@ pub fn warnings(fit: &Fit<Boxed>) -> impl Iterator<Item = String> {
     last.map(|repair| match repair.kind {
         RepairKind::Starved => format!("state {} has no frames; try fewer states", repair.state),
         _ => format!(
-            "state {} has a variance at its floor; look for a constant or repeated column, or try fewer states",
+            "state {} has a variance at its floor; \
+             look for a constant or repeated column, or try fewer states",
             repair.state
         ),
     })

@@ -1,5 +1,5 @@
-//! Files for [hmmkit](https://docs.rs/hmmkit): [`ModelFile`] saves and loads models and classifiers,
-//! and the module `data`, behind the default feature of that name, reads sequences.
+//! Files for [hmmkit](https://docs.rs/hmmkit): [`ModelFile`] saves and loads models and
+//! classifiers, and the module `data`, behind the default feature of that name, reads sequences.
 
 #[cfg(feature = "data")]
 pub mod data;

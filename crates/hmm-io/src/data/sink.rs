@@ -108,7 +108,8 @@ impl<'a> Sink<'a> {
             Some("") => return Err(BadData::new("the id is empty")),
             Some(id) if !self.ids.insert(id) => {
                 return Err(BadData::new(format!(
-                    "the id {} comes back after another; sort the file by id, so that each sequence is in one piece",
+                    "the id {} comes back after another; \
+                     sort the file by id, so that each sequence is in one piece",
                     quoted(id)
                 ))
                 .remedy(Setting::Id));

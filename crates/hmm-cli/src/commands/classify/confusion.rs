@@ -13,7 +13,8 @@ const MOST_SHOWN: usize = 30;
 pub struct Confusion {
     names: Vec<String>,
     classes: HashMap<String, usize>,
-    /// By true class and answer. One past the last class is a label that no class has, or no answer.
+    /// By true class and answer. One past the last class is a label that no class has, or no
+    /// answer.
     counts: BTreeMap<(usize, usize), usize>,
     first_stranger: Option<String>,
     unanswered: usize,

@@ -62,7 +62,8 @@ pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
     Rows::new(columns, roles).read(&mut lines, &mut record, sink)
 }
 
-/// The mark of the first number in these columns that leaves no doubt, as 1.5 does and 1.500 does not.
+/// The mark of the first number in these columns that leaves no doubt, as 1.5 does and 1.500 does
+/// not.
 fn decimal_mark(columns: &[Vec<&str>], expects_commas: bool) -> Result<Option<Decimal>> {
     let shows = |cell: &str, mark| {
         cell.contains(mark) && !may_be_grouped(cell, mark) && number(cell).is_some()
