@@ -12,6 +12,7 @@ use clap::{Args, ValueEnum};
 use hmm_batch::Corpus;
 use hmm_io::data::{Batch, Decimal, Options, Pace, Reader, Summary};
 use indicatif::ProgressBar;
+use same_file::Handle;
 
 use crate::report;
 
@@ -105,7 +106,13 @@ impl Data {
 
     /// Whether some of the data comes through a pipe, and so may have yet to be written.
     pub fn is_piped(&self) -> bool {
-        self.paths().any(|path| !path.is_file())
+        let is_redirected = || {
+            Handle::stdin()
+                .and_then(|input| input.as_file().metadata())
+                .is_ok_and(|found| found.is_file())
+        };
+        self.paths()
+            .any(|path| if path == Path::new("-") { !is_redirected() } else { !path.is_file() })
     }
 
     /// Reads everything, and says what was read.

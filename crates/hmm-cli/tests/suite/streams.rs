@@ -63,3 +63,13 @@ fn a_sequence_in_parts_scores_as_a_whole() {
     assert_eq!(answers.column("predicted"), ["fair", "fair", "", "fair"]);
     assert_near(&answers.numbers("log_likelihood_bent"), &expected, 1e-10);
 }
+
+#[test]
+fn a_redirected_file_is_read_as_a_file() {
+    // Only the second row shows the decimal mark of the first.
+    let desk = Desk::new().with("data.tsv", "x\ty\n5,000\t1\n0,5\t2\n");
+    let file = std::fs::File::open(desk.path("data.tsv")).unwrap();
+    let output = desk.command("filter levels.json -").stdin(file).output().unwrap();
+    let by_name = desk.run("filter levels.json data.tsv").text;
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), by_name.replace("data.tsv", "stdin"));
+}
