@@ -1,0 +1,6 @@
+"""hmmlearn's models: change `from hmmlearn import hmm` to `from hmmkit import hmm`."""
+
+from ._counts import CategoricalHMM, MultinomialHMM, PoissonHMM
+from ._gaussian import GMMHMM, GaussianHMM
+
+__all__ = ["GMMHMM", "CategoricalHMM", "GaussianHMM", "MultinomialHMM", "PoissonHMM"]
