@@ -111,13 +111,13 @@ impl ColumnStore {
                 if lanes - first >= GROUP
                     && let Some(group) = whole_group(shape, |k| lane(first + k))
                 {
-                    for (column, values) in values.chunks_exact_mut(stride).enumerate() {
-                        for (step, values) in values.chunks_mut(lanes).take(steps).enumerate() {
-                            let index = step * width + column;
-                            for (value, lane) in values[first..first + GROUP].iter_mut().zip(&group)
-                            {
-                                *value = lane[index];
-                            }
+                    for step in 0..steps {
+                        let rows: [_; GROUP] =
+                            std::array::from_fn(|k| &group[k][step * width..][..width]);
+                        for column in 0..width {
+                            let line =
+                                &mut values[column * stride + step * lanes + first..][..GROUP];
+                            (0..GROUP).for_each(|k| line[k] = rows[k][column]);
                         }
                     }
                     first += GROUP;
