@@ -39,6 +39,8 @@ fn presets_have_their_shapes() {
 
 #[test]
 fn stationary_distributions_survive_tiny_periodic_and_transient_moves() {
+    let subnormal = Chain::new([[1.0, 1e-320], [3e-320, 1.0]]).unwrap();
+    assert_all_close(&subnormal.stationary().unwrap(), &[0.75, 0.25], 1e-3);
     let stationary = |chain: hmmkit::Result<Chain>| {
         chain.unwrap().with_stationary_initial().map(|chain| chain.initial().to_vec())
     };

@@ -300,5 +300,7 @@ fn an_e_step_that_runs_elsewhere_gives_the_same_fit() {
             (trainer.fit_spread(here, expect).unwrap(), trainer.fit(&sequences).unwrap());
         assert_close(spread.log_likelihood, local.log_likelihood, 1e-3);
         assert_eq!((spread.stop, spread.frames), (local.stop, 1200.0));
+        let nothing = |model: &Hmm<Normal>| trainer.expect(model, &here[..0]);
+        assert_refused(trainer.fit_spread(here, nothing), "there are no frames to train on");
     }
 }

@@ -132,3 +132,15 @@ fn bad_ends_are_refused() {
         "cannot be kept stationary",
     );
 }
+
+#[test]
+fn every_branch_of_a_fork_may_end_and_a_prior_reaches_the_ends() {
+    let fork = Chain::new([[0.5, 0.25, 0.25], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]).unwrap();
+    let trainer =
+        Trainer::with_chain(fork, vec![Normal::default(); 3]).unwrap().with_end().unwrap();
+    assert_all_close(trainer.template().chain().end().unwrap(), &[0.0, 0.1, 0.1], 1e-15);
+
+    let one = Trainer::ergodic(1, Normal::default()).unwrap().with_end().unwrap();
+    let fit = one.transition_prior([[1.0, 5.0]]).fit(&[[0.0, 1.0, 3.0, 2.0]]).unwrap();
+    assert_close(fit.model.chain().end().unwrap()[0], (1.0 + 5.0) / (4.0 + 6.0), 1e-12);
+}

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use hmmkit::emission::Normal;
 use hmmkit::rand::RngExt;
-use hmmkit::{Chain, Constrained, Hmm, Trainer, score_matrix, viterbi_all};
+use hmmkit::{Chain, Constrained, Hmm, StartKind, Trainer, score_matrix, viterbi_all};
 use proptest::prelude::proptest;
 
 use crate::bad_input::assert_mentions;
@@ -176,11 +176,24 @@ fn rules_hold_across_the_windows_of_a_long_sequence() {
 }
 
 #[test]
-fn training_obeys_rules() {
-    let ruled = Constrained::new([9.1, 8.8, 0.2, -0.1, 0.3, 9.0]).force(0, 0);
-    let start = normals(Chain::ergodic(2, 0.5).unwrap(), &[(4.0, 5.0), (4.0, 5.0)]);
-    let fit = Trainer::from_model(start).fit(&[ruled]).unwrap();
+fn rules_name_the_states_of_a_fit_and_guide_its_starts() {
+    let frames = [9.1, 8.8, 9.2, 0.2, -0.1, 0.3, 9.0];
+    let trainer = Trainer::ergodic(2, Normal::default()).unwrap();
+    let ruled = [Constrained::new(frames).force(0, 0)];
+    let fit = trainer.fit(&ruled).unwrap();
     assert!(fit.model.emissions()[0].mean() > 8.0);
+    assert_close(fit.model.log_likelihood(&ruled[0]).unwrap(), fit.log_likelihood, 1e-9);
+    assert_eq!(fit.starts[0].kind, StartKind::Labels);
+
+    let loosely = [Constrained::new(frames).allow(..3, [0, 1]).allow(3..=5, [0, 2])];
+    for seed in 0..5 {
+        let fit = Trainer::ergodic(3, Normal::default()).unwrap().seed(seed).fit(&loosely).unwrap();
+        assert_close(fit.model.log_likelihood(&loosely[0]).unwrap(), fit.log_likelihood, 1e-6);
+    }
+    assert_mentions(
+        trainer.fit(&[Constrained::new(frames).force(4, 2)]),
+        "frame 4: there is no state 2",
+    );
 }
 
 #[test]
@@ -194,6 +207,7 @@ fn bad_questions_are_refused() {
     assert_mentions(model.viterbi(&ruled().force(usize::MAX, 0)), "there is no such frame");
     assert_mentions(model.viterbi(&ruled().force(1, 3)), "frame 1: there is no state 3");
     assert_mentions(model.viterbi(&ruled().force(1, 0).force(1, 2)), "frame 1: no state");
+    assert_mentions(model.best_paths(&vec![0.0; 1 << 20], 2000), "must be from 1 to 1024");
     assert_mentions(model.best_paths(&frames, 0), "the number of paths is 0");
     assert_mentions(model.sample_paths(&mut rng(1), &frames, usize::MAX), "the number of paths");
 }

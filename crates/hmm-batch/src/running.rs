@@ -9,6 +9,9 @@ use crate::{Classification, Classifier, ScoreMatrix};
 
 /// Classifies one sequence while it arrives. A class that cannot emit a frame drops out.
 ///
+/// Once all have, the answer is "no class" for good, as it is for the whole sequence. To skip such a
+/// frame instead, push it to a clone first.
+///
 /// ```
 /// use hmmkit::stream::RunningClassifier;
 /// # use hmmkit::{Chain, Classifier, Hmm, emission::Normal};

@@ -15,7 +15,7 @@ pub const MAX_WIDTH: usize = 10_000;
 /// The most steps that a forecast may look ahead, and the most frames that a summary may cover.
 pub const MAX_STEPS: usize = 100_000_000;
 
-/// The most paths that one call may ask for.
+/// The most paths that one call may ask for. Beyond two, their frames may total 2³⁰, which is 8 GiB.
 pub const MAX_PATHS: usize = 1_000_000;
 
 /// How far probabilities may be from summing to one. People type 0.666 and 0.333.
@@ -133,6 +133,10 @@ pub(crate) fn check_count(name: &'static str, found: usize, limit: usize) -> Res
     } else {
         Err(Error::InvalidCount { name, found, limit })
     }
+}
+
+pub(crate) fn check_paths(count: usize, frames: usize) -> Result<usize> {
+    check_count("paths", count, ((1 << 30) / frames.max(1)).clamp(2, MAX_PATHS))
 }
 
 pub(crate) fn check_width(width: usize) -> Result<usize> {

@@ -82,7 +82,12 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
     let is_cut = pieces.len() < folds;
     let chain = trainer.model.chain();
     let may_cut = chain.end().is_none() && !chain.initial().contains(&0.0);
-    let longest = pieces.iter().map(Piece::len).max().filter(|_| may_cut).unwrap_or(0);
+    if is_cut && !may_cut {
+        return Err(Error::Conflict(
+            "there are fewer sequences than folds, and they cannot be cut: the chain has end probabilities, or cannot start in every state",
+        ));
+    }
+    let longest = pieces.iter().map(Piece::len).max().unwrap_or(0);
     check_folds(folds, pieces.len().max(longest))?;
     let parts = if is_cut { folds } else { 1 };
     let cut = |piece: &Piece<'_, _, _>, part: usize| piece.len() * part / parts;

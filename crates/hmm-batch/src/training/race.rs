@@ -148,7 +148,7 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
     fn is_exchangeable(&self) -> bool {
         let Trainer { model, given, settings, .. } = self.trainer;
         let is_named = settings.frozen.iter().any(|part| matches!(part, Part::State(_)))
-            || self.survey.has_known_states();
+            || self.survey.names_states();
         let has_prior =
             !(settings.initial_prior.is_empty() && settings.transition_prior.is_empty());
         *given == Given::Shape && !(model.chain().is_left_to_right() || is_named || has_prior)
@@ -171,7 +171,6 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
         }
         // A stretch may begin in any state, which only some chains allow.
         let may_cut = model.chain().initial().iter().all(|&probability| probability > 0.0)
-            && model.chain().end().is_none()
             && !(*given == Given::Shape && model.chain().is_left_to_right());
         let stretches = self.pieces.iter().flat_map(|piece| {
             let step =

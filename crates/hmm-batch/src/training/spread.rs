@@ -2,7 +2,7 @@
 
 use hmm_core::emission::Trainable;
 use hmm_core::engine::{Maximiser, Run, Survey};
-use hmm_core::{Expectation, Fit, Hmm, Result, Sequences};
+use hmm_core::{Error, Expectation, Fit, Hmm, Result, Sequences};
 
 use super::race::REOPENED;
 use super::trainer::Given;
@@ -14,12 +14,17 @@ impl<E: Trainable> Trainer<E> {
     /// part. Starts race on it, and floors take their scale from it.
     ///
     /// # Errors
-    /// As [`fit`](Self::fit), and if `expect` fails.
+    /// As [`fit`](Self::fit); if `expect` fails or covers no frames; and for Viterbi training.
     pub fn fit_spread<S: Sequences<E::Observation> + ?Sized>(
         &self,
         sample: &S,
         expect: impl Fn(&Hmm<E>) -> Result<Expectation>,
     ) -> Result<Fit<E>> {
+        if self.settings.viterbi {
+            return Err(Error::Conflict(
+                "a spread fit cannot use Viterbi training, whose E-step gives no likelihood to report",
+            ));
+        }
         let pieces = self.pieces(sample, &Annotations::default())?;
         let (first, starts, share) = if self.given == Given::Model {
             (self.model.clone(), Vec::new(), 0.0)
@@ -38,7 +43,9 @@ impl<E: Trainable> Trainer<E> {
             let (iteration, objective) = (run.iterations(), run.objective());
             self.may_go_on(Progress { start, iteration, objective, on_sample: false })
         };
-        let mut run = Run::new(model.clone(), expect(&model)?, &maximiser);
+        let expectation = Some(expect(&model)?).filter(|expectation| expectation.frames() > 0.0);
+        let expectation = expectation.ok_or(Error::Empty("frames to train on"))?;
+        let mut run = Run::new(model.clone(), expectation, &maximiser);
         run.advance::<S::Float>(usize::MAX, &maximiser, expect, go_on)?;
         let order: Vec<_> = (0..model.states()).collect();
         run.finish(&order, starts, self.settings.free_parameters(&self.model))

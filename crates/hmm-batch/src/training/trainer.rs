@@ -59,7 +59,7 @@ impl<E: Trainable> Trainer<E> {
     /// width of every state's emission; its parameters are replaced from the data.
     ///
     /// The states come out in order of their means in the first column that varies; or, for
-    /// observations that are not rows, commonest first. Where a label, a prior or a frozen part
+    /// observations that are not rows, commonest first. Where a label, a rule, a prior or a frozen part
     /// tells the states apart, they keep their numbers.
     ///
     /// # Errors
@@ -103,14 +103,16 @@ impl<E: Trainable> Trainer<E> {
     }
 
     /// Gives the chain end probabilities, and fits them too. A left-to-right model must then finish
-    /// in its last state. Any other may finish anywhere.
+    /// in a state that it never leaves. Any other may finish anywhere.
     ///
     /// # Errors
     /// If the chain has them already.
     pub fn with_end(mut self) -> Result<Self> {
-        let (chain, states) = (self.model.chain().clone(), self.model.states());
-        let first = if chain.is_left_to_right() { states - 1 } else { 0 };
-        self.model = self.model.with_chain(chain.ending_in(first..states, 1.0 - STAY)?)?;
+        let chain = self.model.chain().clone();
+        let (in_order, dwell_times) = (chain.is_left_to_right(), chain.dwell_times());
+        let last =
+            (0..chain.states()).filter(|&state| !in_order || dwell_times[state].is_infinite());
+        self.model = self.model.with_chain(chain.ending_in(last, 1.0 - STAY)?)?;
         Ok(self)
     }
 
@@ -164,7 +166,8 @@ impl<E: Trainable> Trainer<E> {
         self
     }
 
-    /// The same for each row of transitions. Zeros of the chain stay zeros.
+    /// The same for each row of transitions. Zeros of the chain stay zeros. If it has end
+    /// probabilities, a row may have one more entry, for ending.
     pub fn transition_prior(mut self, pseudocounts: impl IntoMatrix) -> Self {
         self.settings.transition_prior = pseudocounts.to_rows();
         self

@@ -199,8 +199,13 @@ impl Chain {
     /// The same chain, started from its [`stationary`](Self::stationary) distribution.
     ///
     /// # Errors
-    /// If there are several, because some states lead to no common state.
+    /// If there are several, because some states lead to no common state; or if the chain ends.
     pub fn with_stationary_initial(self) -> Result<Self> {
+        if self.end.is_some() {
+            return Err(Error::Conflict(
+                "a chain with end probabilities cannot be kept stationary",
+            ));
+        }
         let initial = self.stationary()?;
         self.with_initial(initial)
     }

@@ -27,7 +27,7 @@ pub(super) fn limit(initial: &[f64], matrix: &[Vec<f64>]) -> Vec<f64> {
     for last in (anchors.len()..states).rev() {
         let (kept, removed) = rows.split_at_mut(last);
         let onward = &mut removed[0][..last];
-        exits[last] = onward.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        exits[last] = onward.iter().sum::<f64>().max(0.0_f64.next_up());
         onward.iter_mut().for_each(|probability| *probability /= exits[last]);
         for row in kept.iter_mut().chain([&mut arrivals]).filter(|row| row[last] > 0.0) {
             let via = row[last];

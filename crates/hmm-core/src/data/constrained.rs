@@ -1,7 +1,7 @@
 //! A sequence that comes with rules about its states.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::{Arc, OnceLock};
 
 use super::{Observation, Sequence};
@@ -9,12 +9,13 @@ use super::{Observation, Sequence};
 /// A sequence in which only some states are allowed at some frames. Pass it wherever a sequence goes.
 ///
 /// Paths that break a rule count for nothing. So decoding and smoothing are conditional on the rules,
-/// and the log-likelihood is that of the frames and the rules together.
+/// and the log-likelihood is that of the frames and the rules together. In a stream, a chunk's
+/// rules count frames from its own start.
 ///
 /// ```
 /// # use hmmkit::{Chain, Constrained, Hmm, emission::Normal};
 /// let model = Hmm::new(Chain::ergodic(2, 0.7)?, [Normal::new(0.0, 1.0)?, Normal::new(5.0, 1.0)?])?;
-/// let known = Constrained::new([0.0, 0.1, 4.9, 5.0]).force(0, 1).allow(2..4, [0]);
+/// let known = Constrained::new([0.0, 0.1, 4.9, 5.0]).force(0, 1).allow(2.., [0]);
 /// assert_eq!(model.viterbi(&known)?.states, [1, 0, 0, 0]);
 /// # Ok::<(), hmmkit::Error>(())
 /// ```
@@ -33,10 +34,26 @@ impl<S> Constrained<S> {
     }
 
     /// Allows only these `states` at these `frames`. Where rules overlap, all of them hold.
-    pub fn allow(mut self, frames: Range<usize>, states: impl IntoIterator<Item = usize>) -> Self {
+    pub fn allow(
+        mut self,
+        frames: impl RangeBounds<usize>,
+        states: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        let start = match frames.start_bound() {
+            Bound::Included(&first) => first.min(usize::MAX - 1),
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match frames.end_bound() {
+            Bound::Included(&last) => Some(last.saturating_add(1)),
+            Bound::Excluded(&end) => Some(end),
+            Bound::Unbounded => None,
+        };
+        let frames = start..end.unwrap_or(usize::MAX);
         let mut states: Vec<_> = states.into_iter().collect();
         states.sort_unstable();
         if !frames.is_empty() {
+            self.rules.reach = self.rules.reach.max(end.unwrap_or(start));
             self.rules.add(frames, states.into());
         }
         Self { nested: OnceLock::new(), ..self }
@@ -44,7 +61,7 @@ impl<S> Constrained<S> {
 
     /// Allows only one state at one frame.
     pub fn force(self, frame: usize, state: usize) -> Self {
-        self.allow(frame.min(usize::MAX - 1)..frame.saturating_add(1), [state])
+        self.allow(frame..=frame, [state])
     }
 }
 
@@ -61,6 +78,7 @@ impl<O: Observation + ?Sized, S: Sequence<O>> Sequence<O> for Constrained<S> {
         Some(self.nested.get_or_init(|| {
             let mut all = inner.clone();
             all.highest = all.highest.max(self.rules.highest);
+            all.reach = all.reach.max(self.rules.reach);
             self.rules
                 .within(0..usize::MAX)
                 .for_each(|(frames, states)| all.add(frames, states.into()));
@@ -76,6 +94,8 @@ pub struct Rules {
     stretches: BTreeMap<usize, Option<Arc<[usize]>>>,
     /// The highest state that a rule names, and the first frame of that rule.
     pub(crate) highest: Option<(usize, usize)>,
+    /// The number of frames that the sequence must have.
+    pub(crate) reach: usize,
 }
 
 impl Rules {
@@ -91,11 +111,6 @@ impl Rules {
             };
             *allowed = Some(allowed.as_deref().map_or_else(|| Arc::clone(&states), both));
         }
-    }
-
-    /// The frame after the last that has a rule.
-    pub(crate) fn reach(&self) -> usize {
-        self.stretches.last_key_value().map_or(0, |(&end, _)| end)
     }
 
     /// The stretches of `frames` that have a rule, with their allowed states.

@@ -12,8 +12,8 @@ use hmm_kernels::trellis::{Scores, Transitions, Viterbi, argmax};
 use super::checkpoints::there_and_back;
 use super::{Path, Reader, Tile};
 use crate::emission::Emission;
-use crate::parameters::check_count;
-use crate::{Hmm, MAX_PATHS, Result, Sequence};
+use crate::parameters::check_paths;
+use crate::{Hmm, Result, Sequence};
 
 /// A path that leaves an earlier one. They sort by their loss.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +97,7 @@ impl<E: Emission> Hmm<E> {
     /// ```
     ///
     /// # Errors
-    /// As [`viterbi`](Self::viterbi), and if `count` is zero or above [`MAX_PATHS`].
+    /// As [`viterbi`](Self::viterbi), and if `count` is zero or above [`MAX_PATHS`](crate::MAX_PATHS).
     pub fn best_paths(
         &self,
         sequence: &(impl Sequence<E::Observation> + ?Sized),
@@ -105,7 +105,7 @@ impl<E: Emission> Hmm<E> {
     ) -> Result<Vec<Path>> {
         let tile = Tile::alone(sequence, self.width())?;
         let (transitions, frames) = (self.chain().prepared(), tile.steps());
-        let wanted = check_count("paths", count, MAX_PATHS)?;
+        let wanted = check_paths(count, frames)?;
         let mut search = Search { transitions, detours: BTreeSet::new(), wanted };
         let (mut reader, mut scores) =
             (Reader::new(&tile, self.backend(), self.states()), Scores::default());

@@ -12,10 +12,10 @@ pub struct Piece<'a, O: Observation + ?Sized + 'a, F: Float> {
     pub(crate) width: Option<usize>,
     /// Where the first frame is in the caller's data.
     sequence: Option<usize>,
-    pub(super) first: usize,
+    first: usize,
     /// Whether the sequence ends where this does.
     pub(crate) is_last: bool,
-    pub(super) rules: Option<&'a Rules>,
+    pub(crate) rules: Option<&'a Rules>,
     /// How many times it counts in training.
     pub weight: f64,
     /// The state of each frame, where that is known. Empty if none is.
@@ -55,7 +55,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
             weight: 1.0,
             known: &[],
         };
-        if let Some(reach) = rules.map(Rules::reach).filter(|&reach| reach > piece.len()) {
+        if let Some(reach) = rules.map(|rules| rules.reach).filter(|&reach| reach > piece.len()) {
             return Err(Error::NoSuchFrame { at: piece.place(reach - 1), frames: piece.len() });
         }
         match misfit.zip(*width) {
@@ -98,8 +98,47 @@ impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
         Place { model: None, sequence: self.sequence, frame: self.first + frame }
     }
 
+    /// The state of a frame, if a label or a rule leaves only one.
     pub(crate) fn known_state(&self, frame: usize) -> Option<usize> {
-        self.known.get(frame).copied().flatten()
+        let forced = || self.forced(frame..frame + 1).next().map(|(_, state)| state);
+        self.known.get(frame).copied().flatten().or_else(forced)
+    }
+
+    /// Each such frame, with its state.
+    pub(crate) fn known_states(&self) -> impl Iterator<Item = (usize, usize)> {
+        let labels =
+            self.known.iter().enumerate().filter_map(|(frame, state)| Some((frame, (*state)?)));
+        labels.chain(self.forced(0..self.len()))
+    }
+
+    fn forced(&self, frames: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+        let stretches = self.allowed(frames).filter(|(_, allowed)| allowed.len() == 1);
+        stretches.flat_map(|(frames, allowed)| frames.map(|frame| (frame, allowed[0])))
+    }
+
+    /// The stretches of `frames` that have a rule, with their allowed states.
+    pub(super) fn allowed(
+        &self,
+        frames: Range<usize>,
+    ) -> impl Iterator<Item = (Range<usize>, &[usize])> {
+        let in_sequence = move |frame: usize| self.first + frame.min(self.len());
+        let stretches = self.rules.into_iter().flat_map(move |rules| {
+            rules.within(in_sequence(frames.start)..in_sequence(frames.end))
+        });
+        stretches
+            .map(|(frames, allowed)| (frames.start - self.first..frames.end - self.first, allowed))
+    }
+
+    /// Checks that no rule names a state beyond this many.
+    pub(crate) fn check_rules(&self, states: usize) -> Result<()> {
+        match self.rules.and_then(|rules| rules.highest) {
+            Some((state, frame)) if state >= states => Err(Error::NoSuchState {
+                at: Some(Place { frame, ..self.place(0) }),
+                state,
+                states,
+            }),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -7,8 +7,8 @@ use rand::Rng;
 use super::checkpoints::there_and_back;
 use super::{Path, Reader, Tile};
 use crate::emission::Emission;
-use crate::parameters::{check_count, draw};
-use crate::{Float, Hmm, MAX_PATHS, Result, Sequence};
+use crate::parameters::{check_paths, draw};
+use crate::{Float, Hmm, Result, Sequence};
 
 /// `P(state | next state, frames so far)`, for the states that can lead to the next.
 #[derive(Clone, Default)]
@@ -79,7 +79,7 @@ impl<E: Emission> Hmm<E> {
     /// ```
     ///
     /// # Errors
-    /// As [`smooth`](Self::smooth), and if `count` is zero or above [`MAX_PATHS`].
+    /// As [`smooth`](Self::smooth), and if `count` is zero or above [`MAX_PATHS`](crate::MAX_PATHS).
     pub fn sample_paths<R: Rng + ?Sized>(
         &self,
         rng: &mut R,
@@ -88,7 +88,7 @@ impl<E: Emission> Hmm<E> {
     ) -> Result<Vec<Path>> {
         let tile = Tile::alone(sequence, self.width())?;
         let empty = Path { states: vec![0; tile.steps()], log_probability: 0.0 };
-        let mut paths = vec![empty; check_count("paths", count, MAX_PATHS)?];
+        let mut paths = vec![empty; check_paths(count, tile.steps())?];
         // For each next state, its origins and the frame that they are for.
         let mut known = vec![(Origins::default(), None); self.states()];
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Piece;
-use crate::{Chain, Error, Float, Observation, Result};
+use crate::{Chain, Float, Observation, Result};
 
 /// Calls `add(step, state, log)` for each term that these `steps` of `piece` have.
 #[inline]
@@ -23,16 +23,9 @@ pub(super) fn restrict<O: Observation + ?Sized, F: Float>(
     for step in steps.start..steps.end.min(piece.known.len()) {
         piece.known[step].into_iter().for_each(|known| allow(step..step + 1, &[known]));
     }
-    if let Some(rules) = piece.rules {
-        if let Some((state, frame)) = rules.highest.filter(|&(state, _)| state >= states) {
-            let mut at = piece.place(0);
-            at.frame = frame;
-            return Err(Error::NoSuchState { at: Some(at), state, states });
-        }
-        let own = |step: usize| piece.first + step.min(piece.len());
-        for (frames, allowed) in rules.within(own(steps.start)..own(steps.end)) {
-            allow(frames.start - piece.first..frames.end - piece.first, allowed);
-        }
+    if piece.rules.is_some() {
+        piece.check_rules(states)?;
+        piece.allowed(steps.clone()).for_each(|(steps, allowed)| allow(steps, allowed));
     }
     if let Some(end) = chain.end()
         && piece.is_last

@@ -78,8 +78,8 @@ impl<E: Emission> OnlineViterbi<E> {
     }
 
     /// A decoder that gives each state at most `delay` frames late, from the best path at the time.
-    /// It then keeps to that choice, so the path is legal but may not be the best, and a later frame
-    /// may be impossible that otherwise was not.
+    /// It then keeps to that choice, so the path is legal but may not be the best, and a later frame,
+    /// or the end, may be impossible that otherwise was not. Each forced state costs `delay` steps.
     ///
     /// # Errors
     /// If the delay is zero, or times the number of states is above 2²⁶.

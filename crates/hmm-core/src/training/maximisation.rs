@@ -95,11 +95,11 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
     /// The log of all priors at `model`, up to a constant.
     pub(super) fn log_prior<E: Trainable<Observation = O>>(&self, model: &Hmm<E>) -> f64 {
         let Settings { initial_prior, transition_prior, emission_prior, plain, .. } = self.settings;
-        let rows = [(initial_prior, model.chain().initial())]
-            .into_iter()
-            .chain(transition_prior.iter().zip(model.chain().transitions()));
-        let chain: f64 =
-            rows.map(|(counts, probabilities)| weighted_log(counts, probabilities)).sum();
+        let moves = |(state, counts): (usize, &Vec<f64>)| {
+            weighted_log(counts, &model.chain().outcomes(state))
+        };
+        let chain = weighted_log(initial_prior, model.chain().initial())
+            + transition_prior.iter().enumerate().map(moves).sum::<f64>();
         let own = |emission: &E| if *plain { 0.0 } else { emission.log_prior() };
         let shared =
             |emission: &E| if *emission_prior > 0.0 { self.prior(emission).1 } else { 0.0 };

@@ -74,22 +74,18 @@ impl Settings {
         check("tolerance", self.tolerance, Range::NonNegative)?;
         check("variance_floor", self.variance_floor, Range::Probability)?;
         check("emission_prior", self.emission_prior, Range::NonNegative)?;
-        let check_row = |name: String, row: &[f64]| {
-            check_length(&name, row.len(), states).and(check_each(&name, row, Range::NonNegative))
+        let check_row = |name: String, row: &[f64], len| {
+            check_length(&name, row.len(), len).and(check_each(&name, row, Range::NonNegative))
         };
         if !self.initial_prior.is_empty() {
-            check_row("initial_prior".into(), &self.initial_prior)?;
+            check_row("initial_prior".into(), &self.initial_prior, states)?;
         }
         if !self.transition_prior.is_empty() {
             check_length("transition_prior", self.transition_prior.len(), states)?;
             self.transition_prior.iter().enumerate().try_for_each(|(index, row)| {
-                check_row(format!("transition_prior[{index}]"), row)
+                let has_end = model.chain().end().is_some() && row.len() == states + 1;
+                check_row(format!("transition_prior[{index}]"), row, states + usize::from(has_end))
             })?;
-        }
-        if self.stationary && model.chain().end().is_some() {
-            return Err(Error::Conflict(
-                "a chain with end probabilities cannot be kept stationary",
-            ));
         }
         if self.stationary && self.constrained(model.chain().clone())?.initial().contains(&0.0) {
             return Err(Error::Conflict(

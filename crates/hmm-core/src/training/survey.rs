@@ -38,9 +38,8 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
 
         let mut labelled = vec![0; model.states()];
         for (index, piece) in pieces.iter().enumerate() {
-            for (frame, state) in
-                piece.known.iter().enumerate().filter_map(|(frame, state)| Some((frame, (*state)?)))
-            {
+            piece.check_rules(model.states())?;
+            for (frame, state) in piece.known_states() {
                 labelled[state] += 1;
                 picks.extend((labelled[state] <= FRAMES_PER_STATE).then_some((index, frame)));
             }
@@ -73,8 +72,17 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
         self.frames().map(|(piece, _)| piece.weight).sum::<f64>() / self.picks.len() as f64
     }
 
+    /// Whether a label or a rule gives the numbers of the states a meaning.
+    pub fn names_states(&self) -> bool {
+        self.has_known_states()
+            || self
+                .pieces
+                .iter()
+                .any(|piece| piece.rules.is_some_and(|rules| rules.highest.is_some()))
+    }
+
     /// Whether the state of any frame is known.
-    pub fn has_known_states(&self) -> bool {
+    pub(super) fn has_known_states(&self) -> bool {
         self.frames().any(|(piece, frame)| piece.known_state(frame).is_some())
     }
 
