@@ -26,6 +26,7 @@
 //! | ask about paths | [`Hmm::best_paths`], [`Hmm::sample_paths`], [`Hmm::smooth_pairs`], [`Constrained`] |
 //! | train | [`Trainer`], [`select_states`] |
 //! | classify | [`Classifier`] |
+//! | save a model, or read a data file | `io`, behind the feature of that name |
 //! | simulate | [`Hmm::sample`] |
 //! | use your own distribution | [`emission::Emission`], [`emission::from_log_density`], [`Hmm::precomputed`] |
 
@@ -40,6 +41,8 @@ pub use hmm_core::{
     Path, Place, Posterior, Repair, RepairKind, Result, Segment, Sequence, Sequences, Simulation,
     Start, StartKind, Stop, emission,
 };
+#[cfg(feature = "io")]
+pub use hmm_io as io;
 pub use {nalgebra, rand};
 
 /// Inference on frames as they arrive, in constant memory.
