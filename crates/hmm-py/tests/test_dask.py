@@ -54,6 +54,12 @@ def test_em_from_a_given_model(client, corpus, arguments):
     assert_same_fit(hmmkit.dask.fit(start(**arguments), bag), start(**arguments).fit(corpus))
 
 
+def test_partitions_that_are_stacks(client, plane):
+    stack = plane.sample(3000, random_state=0)[0].reshape(60, 50, 2).astype(np.float32)
+    spread = hmmkit.dask.fit(start(n_iter=3), np.split(stack, 3))
+    assert_allclose(spread.report_.objectives, start(n_iter=3).fit(stack).report_.objectives, 1e-5)
+
+
 def test_starts_race_on_a_sample(client, corpus, monkeypatch):
     monkeypatch.setattr(hmmkit.dask, "SAMPLE_FRAMES", 500)
     spread = hmmkit.dask.fit(GaussianHMM(2), [corpus[:1], [], corpus[1:]], client)

@@ -150,6 +150,8 @@ def test_a_table_of_log_likelihoods(levels):
         (lambda: e.Normal(0, -1), ValueError, "sd.*-1.0, but must be positive"),
         (lambda: e.Gaussian([0, np.nan], COVARIANCE), ValueError, r"mean\[1\] is nan"),
         (lambda: e.Gaussian([0, 0], [[1, 2], [2, 1]]), ValueError, "not positive definite"),
+        (lambda: e.Normal(10**400), ValueError, "mean is not an array of numbers"),
+        (lambda: HMM([abs], [[1]]).score(np.zeros((3, 0))), ValueError, "found 0 columns"),
         (lambda: e.Gaussian.standard(-1), ValueError, "width is -1"),
         (lambda: e.Mixture([1], [stats.norm()]), TypeError, "only built-in families"),
         (lambda: HMM([e.Normal, e.Normal]), TypeError, "the class Normal"),

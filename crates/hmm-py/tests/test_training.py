@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from hmmkit import GMMHMM, HMM, GaussianHMM, MultinomialHMM, PoissonHMM, align_states, select_states
+from hmmkit import (
+    GMMHMM,
+    HMM,
+    CategoricalHMM,
+    GaussianHMM,
+    MultinomialHMM,
+    PoissonHMM,
+    align_states,
+    select_states,
+)
 from hmmkit.emission import Normal
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -79,6 +88,11 @@ def test_a_second_fit_starts_afresh_unless_told_to_go_on(X):
     assert model.fit(X).report_ == first
     model.init_params = ""
     assert_allclose(model.fit(X).report_.objectives[0], first.objectives[-1])
+
+
+def test_an_alphabet_is_counted_anew_unless_it_is_given():
+    assert CategoricalHMM(1).fit([0, 1, 0]).fit([0, 1, 2]).n_features == 3
+    assert CategoricalHMM(1, n_features=5).fit([0, 1]).emissionprob_.shape == (1, 5)
 
 
 def test_topology_and_end_probabilities():

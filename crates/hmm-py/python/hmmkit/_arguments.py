@@ -36,9 +36,14 @@ def floats(name: str, value: Any) -> Floats:
     """An aligned array in C order. One that is so already is not copied."""
     try:
         array = np.asarray(value, np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} is not an array of numbers: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise not_numbers(name, error) from None
     return array if array.flags.aligned else array.copy()
+
+
+def not_numbers(name: str, cause: Exception) -> Exception:
+    kind = TypeError if isinstance(cause, TypeError) else ValueError
+    return kind(f"{name} is not an array of numbers: {cause}")
 
 
 def integers(name: str, value: Any, least: int) -> States:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import integers, whole
+from ._arguments import States, integers, not_numbers, whole
 
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = tuple[str, ...] | None
@@ -24,7 +24,7 @@ class Data(NamedTuple):
     """A sequence in each array, or one array that `lengths` cuts. All are 2-D."""
 
     arrays: list[Array]
-    lengths: NDArray[np.uintp] | None = None
+    lengths: States | None = None
     rules: Sequence[Rule] = ()
 
     @property
@@ -33,7 +33,7 @@ class Data(NamedTuple):
 
     def sizes(self) -> list[int]:
         """The length of each sequence."""
-        return list(map(len, self.arrays) if self.lengths is None else map(int, self.lengths))
+        return list(map(len, self.arrays) if self.lengths is None else self.lengths.tolist())
 
     def sequences(self) -> list[Array]:
         if self.lengths is None:
@@ -87,7 +87,7 @@ def gather(X: Any, lengths: Any, width: int | None, columns: Columns, many: bool
     """
     if lengths is not None:
         stack = _frames("X", X, columns)
-        return Data([stack], integers("lengths", lengths, least=0).view(np.uintp))
+        return Data([stack], as_lengths(lengths))
     if isinstance(X, Constrained):
         return _each([X], columns)
     if _is_collection(X) and (many or _holds_sequences(X, width)):
@@ -96,7 +96,7 @@ def gather(X: Any, lengths: Any, width: int | None, columns: Columns, many: bool
     if values.ndim == 3 or (many and values.ndim == 2):
         count, length = values.shape[:2]
         stack = values.reshape(count * length, *values.shape[2:])
-        return Data([_frames("X", stack, None)], np.full(count, length, np.uintp))
+        return Data([_frames("X", stack, None)], np.full(count, length, np.intp))
     if many:
         raise ValueError(f"X is {values.ndim}-D, but must hold several sequences")
     return Data([_frames("X", values, None)])
@@ -111,13 +111,20 @@ def as_floats(data: Data) -> Data:
     ]
     if len(arrays) > MOST_VIEWS:
         arrays = [array if array.base is None else np.asarray(array.data) for array in arrays]
-    lengths = None if data.lengths is None else np.require(data.lengths, requirements="A")
-    return Data(arrays, lengths, data.rules)
+    return Data(arrays, None if data.lengths is None else as_lengths(data.lengths), data.rules)
 
 
 def is_plain(array: Array) -> bool:
     flags = array.flags
     return flags.c_contiguous and flags.aligned
+
+
+def as_lengths(lengths: Any) -> States:
+    """Rust checks their signs and their sum."""
+    given = np.asarray(lengths)
+    if given.dtype == np.intp and given.ndim == 1 and is_plain(given):
+        return given
+    return integers("lengths", given, least=0)
 
 
 def _is_collection(X: Any) -> bool:
@@ -176,8 +183,8 @@ def _numbers(name: str, given: Any, columns: Columns) -> Array:
             if hasattr(given, "isna"):
                 values = np.where(np.asarray(given.isna()), np.nan, values)
             values = values.astype(DOUBLE)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} is not an array of numbers: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise not_numbers(name, error) from None
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} holds {values.dtype}, but must hold real numbers")
     return np.where(given.mask, np.nan, values) if np.ma.is_masked(given) else values

@@ -39,9 +39,10 @@ class Estimator:
         return Tags(estimator_type=None, target_tags=TargetTags(required=False), input_tags=inputs)
 
     def __repr__(self) -> str:
+        given = self.get_params(deep=False)
         shown = (
-            f"{field.name}={brief(getattr(self, field.name))}"
+            f"{field.name}={brief(given[field.name])}"
             for field in sorted(fields(self), key=lambda field: field.kw_only is True)
-            if field.default is MISSING or repr(getattr(self, field.name)) != repr(field.default)
+            if field.default is MISSING or repr(given[field.name]) != repr(field.default)
         )
         return f"{type(self).__name__}({', '.join(shown)})"

@@ -154,11 +154,14 @@ def names_array(columns: Sequence[str] | None) -> Any:
 
 def together(models: Sequence[Parameters]) -> tuple[list[_native.Model], Reader]:
     """Rust models that can share their data, and its reader."""
+    if len(models) == 1 and isinstance(models[0], Parameters):
+        alone = models[0]._compiled()
+        return [alone.model], alone.reader
+    if not models:
+        raise ValueError("there are no models")
     for index, model in enumerate(models):
         if not isinstance(model, Parameters):
             raise TypeError(f"model {index} is {model!r}, but must be one of hmmkit's")
-    if not models:
-        raise ValueError("there are no models")
     compiled = [model._compiled() for model in models]
     named = [one.reader for one in compiled if one.reader.columns]
     reader = named[0] if named else compiled[0].reader

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import floats
-from ._data import DOUBLE, SINGLE, Array, Columns, Data, as_floats, gather, is_plain
+from ._data import DOUBLE, SINGLE, Array, Columns, Data, as_floats, as_lengths, gather, is_plain
 from .emission._callables import Density, Precomputed
 from .emission._family import Emission, Family, from_description
 
@@ -34,10 +34,11 @@ class Reader:
 
     def read(self, X: Any, lengths: Any = None, many: bool = False) -> Data:
         # The usual small call cannot afford the general way.
-        if type(X) is np.ndarray and lengths is None and not (many or self.densities):
-            precision = X.dtype
-            if X.ndim == 2 and (precision is DOUBLE or precision is SINGLE) and is_plain(X):
-                return tuple.__new__(Data, ([X], None, ()))
+        if type(X) is np.ndarray and not (many or self.densities):
+            precision, frames = X.dtype, X[:, None] if X.ndim == 1 else X
+            if frames.ndim == 2 and (precision is DOUBLE or precision is SINGLE) and is_plain(X):
+                cuts = None if lengths is None else as_lengths(lengths)
+                return tuple.__new__(Data, ([frames], cuts, ()))
         data = gather(X, lengths, self.width, self.columns, many)
         return as_floats(self._tabulated(data) if self.densities else data)
 
@@ -60,13 +61,13 @@ class Reader:
         if not arrays:
             return data
         for index, array in enumerate(data.arrays):
-            found, expected = array.shape[1], self.width or arrays[0].shape[1]
+            found, expected = array.shape[1], self.width or arrays[0].shape[1] or 1
             if len(array) and found != expected:
                 raise ValueError(
                     f"sequence {index}: found {found} columns, but expected {expected}"
                 )
         frames = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-        lengths = np.array(data.sizes(), np.uintp) if data.lengths is None else data.lengths
+        lengths = np.array(data.sizes(), np.intp) if data.lengths is None else data.lengths
         return Data([self._widened(frames)], lengths, data.rules)
 
     def _widened(self, frames: Array) -> Array:

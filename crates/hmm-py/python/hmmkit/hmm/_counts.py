@@ -47,6 +47,19 @@ class CategoricalHMM(Counts):
         def __post_init__(self) -> None:
             self.emissionprob_: Floats
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # A fit fills in `n_features`, which must not bind the next fit or a clone.
+        if name == "n_features":
+            vars(self)["_given_features"] = value
+        super().__setattr__(name, value)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep) | {"n_features": vars(self)["_given_features"]}
+
+    def _symbols(self) -> int | None:
+        given = vars(self)["_given_features"]
+        return None if given is None else whole("n_features", given, least=1)
+
     def _with_prior(self, family: Categorical) -> Categorical:
         if self.emissionprob_prior is None:
             return family
@@ -55,7 +68,7 @@ class CategoricalHMM(Counts):
         return replace(family, pseudocount=prior - 1)
 
     def _emissions(self, values: Values) -> Sequence[Family]:
-        rows = shaped("emissionprob_", values["emissionprob_"], self._states(), self.n_features)
+        rows = shaped("emissionprob_", values["emissionprob_"], self._states(), self._symbols())
         return self._each_state(lambda row: self._with_prior(Categorical(row)), rows)
 
     def _values(self, emissions: Sequence[Any]) -> dict[str, Any]:
@@ -67,8 +80,7 @@ class CategoricalHMM(Counts):
         return super()._extent(data)._replace(highest=max(highest, default=0))
 
     def _templates(self, extent: Extent) -> Sequence[Family]:
-        symbols = math.floor(extent.highest) + 1 if self.n_features is None else self.n_features
-        family = Categorical.uniform(whole("n_features", symbols, least=1))
+        family = Categorical.uniform(self._symbols() or math.floor(extent.highest) + 1)
         return [self._with_prior(family)] * self._states()
 
 

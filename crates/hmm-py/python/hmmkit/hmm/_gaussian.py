@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from .._arguments import Floats, one_of, shaped, whole
+from .._native import MAX_STATES
 from .._parameters import Values
 from .._training import Extent
 from ..emission import DiagonalGaussian, Family, Gaussian, Mixture, SphericalGaussian
@@ -197,7 +198,7 @@ class GMMHMM(Gaussians):
         }
 
     def _templates(self, extent: Extent) -> Sequence[Family]:
-        count = whole("n_mix", self.n_mix, least=1)
+        count = whole("n_mix", self.n_mix, 1, MAX_STATES)
         return [
             Mixture.of(count, self._standard(extent.width, f"state {state}"))
             for state in range(self._states())
