@@ -1,8 +1,9 @@
-"""Times the Python package beside Rust and hmmlearn, on the workloads of benches/export.rs.
+"""Times the Python package beside Rust, on the workloads of benches/export.rs.
 
-Install the package and hmmlearn, then run this from the root of the repository:
+It runs in the environment that benches/compare.sh makes, from the root of the repository:
 
-    PYTHONPATH=benches/peers python crates/hmm-py/benches/overhead.py [WORKLOAD...]
+    target/peers/bin/pip install .
+    PYTHONPATH=benches/peers target/peers/bin/python crates/hmm-py/benches/overhead.py [WORKLOAD...]
 """
 
 import subprocess
@@ -16,14 +17,16 @@ from typing import Any
 import hmmkit
 import numpy as np
 import with_hmmlearn
+from compare import BUDGET_SECONDS, EXPORT, PEERS, best_of
+from numpy.testing import assert_allclose
 from workload import Model, Workload
 
-EXPORT = ["cargo", "bench", "--quiet", "--bench", "export", "--"]
 WORKLOADS = [
     *("words-full", "words-diag", "words-left-right-full", "words-left-right-diag", "many-short"),
     *("long", "genome", "wide", "huge", "banded", "fit", "mixture-fit", "tiny"),
 ]
-BUDGET_SECONDS = 0.7
+# The two sides take turns, so that a slow spell of the machine falls on both.
+ROUNDS = 3
 
 
 def build(workload: Workload, model: Model) -> Any:
@@ -69,25 +72,35 @@ def best_seconds(call: Callable[[], object]) -> float:
     return best
 
 
-def compare(name: str, workload: Workload, job: str) -> None:
-    call, rust = attempt(workload, job), workload.jobs[job]
-    np.testing.assert_allclose(np.ravel(call()), workload.answers[job], rtol=1e-9, atol=1e-9)
-    python = best_seconds(call)
-    peer = min(best_seconds(form) for _, form in with_hmmlearn.attempts(workload, job))
-    times = [f"{seconds / rust['units'] * 1e9:.1f}" for seconds in (rust["f64"], python)]
-    ratios = [f"{python / rust['f64']:.2f}", f"{peer / python:.0f}x"]
-    print(f"| {' | '.join([name, job, *times, *ratios])} |", flush=True)
+def export(name: str) -> Workload:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*EXPORT, name, folder], check=True)
+        return Workload.load(Path(folder))
+
+
+def report(name: str) -> None:
+    rounds: dict[str, list[tuple[float, float]]] = {}
+    for _ in range(ROUNDS):
+        workload = export(name)
+        for job, rust in workload.jobs.items():
+            call = attempt(workload, job)
+            assert_allclose(np.ravel(call()), workload.answers[job], rtol=1e-9, atol=1e-9)
+            rounds.setdefault(job, []).append((rust["f64"], best_seconds(call)))
+    for job, times in rounds.items():
+        scale = 1e9 / workload.jobs[job]["units"]
+        rust_ns, python_ns = np.min(times, axis=0) * scale
+        print(f"| {name} | {job} | {rust_ns:.1f} | {python_ns:.1f} | {python_ns / rust_ns:.2f} |")
+        if name == "tiny":
+            for peer in PEERS:
+                results = filter(None, (best_of(peer, workload, job) for _ in range(ROUNDS)))
+                peer_ns = min(results)[0] * scale
+                print(f"| | {peer} | | {peer_ns:.1f} | {peer_ns / rust_ns:.2f} |")
 
 
 def main() -> None:
-    print("| Workload | Job | Rust | Python | Python / Rust | Gain on hmmlearn |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| Workload | Job | Rust | Python | Ratio |\n|---|---|--:|--:|--:|")
     for name in sys.argv[1:] or WORKLOADS:
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([*EXPORT, name, folder], check=True)
-            workload = Workload.load(Path(folder))
-        for job in workload.jobs:
-            compare(name, workload, job)
+        report(name)
     print("\nTimes are ns for each frame, and model or EM step.")
 
 

@@ -50,7 +50,7 @@ def test_classification(client, speakers):
 
 @pytest.mark.parametrize("arguments", [{}, {"viterbi": True, "freeze": ["initial"]}])
 def test_em_from_a_given_model(client, corpus, arguments):
-    bag = dask.bag.from_sequence(corpus, npartitions=10)
+    bag = dask.bag.from_sequence(corpus, npartitions=10).map(np.copy)
     assert_same_fit(hmmkit.dask.fit(start(**arguments), bag), start(**arguments).fit(corpus))
 
 

@@ -105,6 +105,16 @@ def test_a_callable_is_called_once_with_the_values_as_given():
     assert_array_equal(calls, [[0, 1, 1, 1]], strict=True)
 
 
+def test_an_exception_about_the_whole_array_is_not_masked():
+    def density(x):
+        if (x < 0).any():
+            raise ValueError("negative")
+        return x
+
+    with pytest.raises(ValueError, match="negative"):
+        HMM([density], [[1]]).score([1.0, -1.0])
+
+
 def test_a_function_of_one_frame_is_not_fooled_by_a_square_array():
     model = HMM([e.from_log_density(lambda x: -x[0] - 2 * x[1])], [[1]])
     assert model.score(np.array([[1.0, 2.0], [30.0, 40.0]])) == pytest.approx(-115)

@@ -23,6 +23,7 @@ class Reader:
         self.densities = list(dict.fromkeys(one for one in emissions if isinstance(one, Density)))
         self.width = next((one.width for one in emissions if one.width is not None), width)
         self._has_families = any(isinstance(one, Family) for one in emissions)
+        self._is_table = not self._has_families and Precomputed.is_table(self.densities)
 
     def model(self, chain: _native.Chain, emissions: Sequence[Emission]) -> _native.Model:
         column: dict[Emission, int] = {
@@ -72,7 +73,7 @@ class Reader:
 
     def _widened(self, frames: Array) -> Array:
         own = floats("X", frames if self._has_families else frames[:, :0])
-        if self.densities == Precomputed.table(frames.shape[1]) and not self._has_families:
+        if self._is_table:
             is_finite = np.isfinite(frames.min()) and np.isfinite(frames.max())
             return frames if is_finite else _native.widened(own, floats("X", frames))
         missing = np.isnan(frames).all(axis=1)

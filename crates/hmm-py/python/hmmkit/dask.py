@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from dask.bag import Bag
 from dask.base import is_dask_collection
 from distributed import Client, get_client
 
@@ -109,7 +110,12 @@ def _sample(share: float, part: Data) -> list[Array]:
 
 
 def _partitions(client: Client, corpus: Any) -> list[Any]:
-    parts = list(corpus.to_delayed() if is_dask_collection(corpus) else corpus)
+    if isinstance(corpus, Bag):
+        corpus = corpus.to_delayed()
+    elif is_dask_collection(corpus):
+        # Its chunks could cut through a sequence.
+        raise TypeError(f"the corpus is a {type(corpus).__name__}, but must be a Bag or a list")
+    parts = list(corpus)
     if not parts:
         raise ValueError("the corpus has no partitions")
     return [client.compute(part) if is_dask_collection(part) else part for part in parts]

@@ -77,7 +77,7 @@ class Function(Density):
         whole = np.concatenate([frames, frames[:1]]) if is_square else frames
         try:
             values = floats("the density", self.function(whole, **self.arguments))
-        except (TypeError, ValueError, AttributeError, IndexError):
+        except (TypeError, ValueError, AttributeError, IndexError, AssertionError):
             # The ways in which a function of one frame refuses an array. A real fault comes again.
             return self._one_by_one(frames)
         if values.shape in ((len(whole),), (len(whole), 1)):
@@ -85,8 +85,7 @@ class Function(Density):
         return self._one_by_one(frames)
 
     def _one_by_one(self, frames: Array) -> Floats:
-        each = frames.tolist() if frames.ndim == 1 else frames
-        values = floats("the density", [self.function(x, **self.arguments) for x in each])
+        values = floats("the density", [self.function(x, **self.arguments) for x in frames])
         if values.size != len(frames):
             raise ValueError(f"{self!r} gave the shape {values.shape[1:]} for one frame")
         return values.ravel()
@@ -123,6 +122,10 @@ class Precomputed(Density):
     @classmethod
     def table(cls, states: int) -> list["Precomputed"]:
         return [cls(state, states) for state in range(states)]
+
+    @classmethod
+    def is_table(cls, densities: list[Density]) -> bool:
+        return densities == cls.table(len(densities))
 
     @property
     def width(self) -> int:
