@@ -163,15 +163,8 @@ impl Model {
     }
 
     /// The E-step, serialised.
-    fn expect(
-        &self,
-        py: Python<'_>,
-        data: Data<'_>,
-        viterbi: bool,
-        threads: Threads,
-    ) -> Result<Vec<u8>> {
+    fn expect(&self, py: Python<'_>, data: Data<'_>, threads: Threads) -> Result<Vec<u8>> {
         let trainer = Trainer::from_model(self.0.clone());
-        let trainer = if viterbi { trainer.viterbi() } else { trainer };
         let expectation =
             with_sequences!(data, |all| threads.run(py, || trainer.expect(&self.0, all)))?;
         Ok(postcard::to_stdvec(&expectation)?)

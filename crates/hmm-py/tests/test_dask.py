@@ -16,8 +16,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+    # With no dashboard the scheduler still serves health checks, so those get a free port.
+    quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    cluster = LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet)
+    with cluster, Client(cluster) as client:
         yield client
 
 
@@ -48,7 +50,7 @@ def test_classification(client, speakers):
     assert_array_equal(labels, classifier.predict(X), strict=True)
 
 
-@pytest.mark.parametrize("arguments", [{}, {"viterbi": True, "freeze": ["initial"]}])
+@pytest.mark.parametrize("arguments", [{}, {"transmat_prior": 5, "freeze": ["initial"]}])
 def test_em_from_a_given_model(client, corpus, arguments):
     bag = dask.bag.from_sequence(corpus, npartitions=10).map(np.copy)
     assert_same_fit(hmmkit.dask.fit(start(**arguments), bag), start(**arguments).fit(corpus))

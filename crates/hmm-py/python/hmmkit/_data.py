@@ -137,7 +137,7 @@ def _is_collection(X: Any) -> bool:
 def _holds_sequences(X: Any, width: int | None) -> bool:
     """Whether the items of a collection are sequences, as opposed to the frames of one."""
     first = next(iter(X), 0)
-    if any(isinstance(item, Constrained) for item in X) or np.ndim(first) > 1:
+    if np.ndim(first) > 1 or any(isinstance(item, Constrained) for item in X):
         return True
     if np.ndim(first) == 0:
         return False
