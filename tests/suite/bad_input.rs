@@ -178,7 +178,7 @@ fn a_frame_that_overflows_f32_is_not_called_impossible() {
 fn bad_training_data_and_settings() {
     let trainer = Trainer::ergodic(2, Normal::default()).unwrap();
     assert_refused(trainer.fit(&[[0.0; 0]]), "there are no frames to train on");
-    let message = "every sequence has one frame, so no move can be learnt; for one sequence, pass `&[sequence]`";
+    let message = "every sequence has one frame, so no move can be learnt; is this one sequence, taken for a list of them?";
     assert_refused(trainer.fit(&[[0.0], [1.0]]), message);
     assert_refused(
         trainer.clone().starts(0).fit(&[[0.0]]),

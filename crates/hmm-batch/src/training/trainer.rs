@@ -287,7 +287,7 @@ impl<E: Trainable> Trainer<E> {
             }
             Some(2..) if self.given == Given::Model => {
                 return Err(Error::Conflict(
-                    "a given model is the only start; for more, use `Trainer::with_chain`",
+                    "a given model is the only start; for more, leave the emissions to the data",
                 ));
             }
             _ => {}
@@ -296,7 +296,7 @@ impl<E: Trainable> Trainer<E> {
         let learns_moves = self.model.states() > 1 && !self.settings.freezes(Part::Transitions);
         if learns_moves && pieces.len() > 1 && pieces.iter().all(|piece| piece.len() == 1) {
             return Err(Error::Conflict(
-                "every sequence has one frame, so no move can be learnt; for one sequence, pass `&[sequence]`",
+                "every sequence has one frame, so no move can be learnt; is this one sequence, taken for a list of them?",
             ));
         }
         annotations.attach(&mut pieces, self.model.states())?;
