@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use hmm_core::MAX_STATES;
 use hmm_core::emission::*;
+use hmm_io::Describe;
 use hmm_io::data::Symbols;
+use serde_json::Value;
 
 #[derive(Args)]
-#[group(id = "shape")]
 pub struct Shape {
     /// What states emit: one family, or one for each column [default: gaussian; for FASTA,
     /// categorical]
@@ -83,6 +84,21 @@ impl Shape {
                 None | Some(Covariance::Full | Covariance::Tied)
             )
         )
+    }
+
+    /// Checks that these options, if any is given, ask for the family of `emission`.
+    pub fn check_fits(&self, emission: &Boxed) -> Result<()> {
+        if self.family.is_empty() && self.covariance.is_none() && self.components.is_none() {
+            return Ok(());
+        }
+        let (width, mut families) = (emission.width().unwrap_or(1), self.family.iter().cycle());
+        let alphabet =
+            |_| (families.next() == Some(&Family::Categorical)).then(|| vec![String::new()]);
+        let asked = self.template(&(0..width).map(alphabet).collect::<Vec<_>>())?;
+        let (own, asked) =
+            (outline(&emission.describe()?, width), outline(&asked.describe()?, width));
+        ensure!(own == asked, "it has the family {own}, but the options ask for {asked}");
+        Ok(())
     }
 
     /// A template for frames that have these alphabets, one for each column.
@@ -164,5 +180,23 @@ impl Shape {
             (Family::ZeroInflatedLogNormal, _) => continuous(LogNormal::default().boxed())?,
             (Family::ZeroInflatedBeta, _) => continuous(Beta::default().boxed())?,
         })
+    }
+}
+
+/// The families in the description of an emission, such as `product(gamma, von-mises)`. In a frame
+/// of one column, every Gaussian is a normal.
+fn outline(description: &Value, width: usize) -> String {
+    let family = description["family"].as_str().unwrap_or_default();
+    let family = if width == 1 && family.ends_with("gaussian") { "normal" } else { family };
+    let tied = if description["tied"].is_null() { "" } else { "tied " };
+    let fields = description.as_object().into_iter().flat_map(|fields| fields.values());
+    let values = fields
+        .flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice));
+    let inner: Vec<_> =
+        values.filter(|value| value.is_object()).map(|inner| outline(inner, width)).collect();
+    if inner.is_empty() {
+        format!("{tied}{family}")
+    } else {
+        format!("{family}({})", inner.join(", "))
     }
 }

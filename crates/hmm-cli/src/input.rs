@@ -31,6 +31,10 @@ pub struct Data {
     #[arg(long, help_heading = "Data", value_name = "COL")]
     id: Option<String>,
 
+    /// Take each file as one sequence, even if it has a column `id`
+    #[arg(long, help_heading = "Data", conflicts_with = "id")]
+    no_id: bool,
+
     /// The column of each sequence's class [default: `label`]
     #[arg(long, help_heading = "Data", value_name = "COL")]
     label: Option<String>,
@@ -90,7 +94,7 @@ impl Data {
     pub fn options(&self) -> Options {
         Options {
             columns: self.columns.clone(),
-            id: self.id.clone(),
+            id: self.id.clone().or(self.no_id.then(String::new)),
             label: self.label.clone(),
             time: self.time.clone(),
             missing: self.missing.clone(),

@@ -1,9 +1,10 @@
 //! Results as CSV on standard output, and files that never replace an input.
 
-use std::io::{self, StdoutLock};
+use std::fs::File;
+use std::io::{self, Read, StdoutLock};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use hmm_io::Destination;
 use hmm_io::data::Span;
 use same_file::Handle;
@@ -83,9 +84,17 @@ impl Table {
     }
 }
 
-/// Checks, ahead of the work, that `path` can be written and is none of the `inputs`.
+/// A kind of output file: its extension, and its first character.
+pub struct Format(&'static str, u8);
+
+pub const MODEL: Format = Format("json", b'{');
+pub const PICTURE: Format = Format("svg", b'<');
+
+/// Checks, ahead of the work, that `path` can be written, and is neither one of the `inputs` nor a
+/// file of another format.
 pub fn destination<'a>(
     path: &Path,
+    Format(extension, opening): Format,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<Destination> {
     ensure!(path != Path::new("-"), "the output must be a file, and `-` names none");
@@ -102,14 +111,18 @@ pub fn destination<'a>(
                 "{} is an input, and will not be overwritten",
                 path.display()
             );
-            // `-o *.csv` makes the first of the data files the output.
-            let kind = path.extension().filter(|&kind| kind != "json");
-            ensure!(
-                kind.is_none() || kind != input.extension(),
-                "{} looks like data, and will not be overwritten",
-                path.display()
-            );
         }
+        // `-o *.csv` makes the first of the data files the output.
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .with_context(|| path.display().to_string())?;
+        ensure!(
+            path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+                || start.trim_ascii().first().is_none_or(|&first| first == opening),
+            "{} looks like data of another kind, and will not be overwritten",
+            path.display()
+        );
     }
     Ok(Destination::new(path)?)
 }

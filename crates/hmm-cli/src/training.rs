@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use hmm_batch::Trainer;
 use hmm_core::emission::Boxed;
-use hmm_core::{Fit, RepairKind, Stop};
+use hmm_core::{Fit, Hmm, RepairKind, Stop};
 use hmm_io::data::{Reader, Summary};
 use hmm_io::{Destination, ModelFile};
 use indicatif::ProgressBar;
@@ -78,6 +78,16 @@ impl Training {
              a row must be a frame, or else use --covariance diag"
         );
         self.shape.template(&data.alphabets)
+    }
+
+    /// Checks that the options say nothing that a given model contradicts.
+    pub fn check_fits(&self, model: &Hmm<Boxed>) -> Result<()> {
+        let wants_order = matches!(self.topology, Some(Topology::LeftRight));
+        ensure!(
+            !wants_order || model.chain().is_left_to_right(),
+            "it has a move backwards, but --topology is left-right"
+        );
+        model.emissions().iter().try_for_each(|emission| self.shape.check_fits(emission))
     }
 
     pub fn trainer(&self, states: usize, template: Boxed) -> hmm_core::Result<Trainer<Boxed>> {

@@ -22,7 +22,7 @@ use crate::{family, output};
 Examples:
   hmmkit fit returns.csv --states 2 -o regimes.json
   hmmkit fit climate.txt --columns High,Low --missing -99,M --states 4 -o seasons.json
-  hmmkit fit elk.csv --columns step,angle --family gamma,von-mises --states 2 -o elk.json
+  hmmkit fit moves.csv --columns step,angle --family gamma,von-mises --states 2 -o moves.json
   hmmkit fit train.csv --states 5 --topology left-right --covariance diag -o words.json")]
 pub struct Fit {
     /// The number of hidden states
@@ -34,7 +34,7 @@ pub struct Fit {
     output: PathBuf,
 
     /// Start from this model, and from no other
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["shape", "topology"])]
+    #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
 
     /// Train one model, even if the data has labels
@@ -50,8 +50,11 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let destination =
-            output::destination(&self.output, self.data.paths().chain(self.init.as_deref()))?;
+        let destination = output::destination(
+            &self.output,
+            output::MODEL,
+            self.data.paths().chain(self.init.as_deref()),
+        )?;
         let start = self.start()?;
         let reader = match &start {
             Some(file) => Reader::for_model(self.data.options(), file)?,
@@ -93,6 +96,7 @@ impl Fit {
         };
         let (own, asked) = (model.states(), self.states.unwrap_or(model.states()));
         ensure!(own == asked, "{path} has {own} states, but --states is {asked}");
+        self.training.check_fits(model).with_context(|| path.to_string())?;
         Ok(Some(file))
     }
 

@@ -60,7 +60,7 @@ fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
 
 impl Select {
     pub fn run(self) -> Result<()> {
-        let check = |path: &PathBuf| output::destination(path, self.data.paths());
+        let check = |path: &PathBuf| output::destination(path, output::MODEL, self.data.paths());
         let destination = self.output.as_ref().map(check).transpose()?;
         let (batch, summary) = self.data.read(&self.training.reader(&self.data))?;
         let counts: BTreeSet<_> = self.states.iter().cloned().flatten().collect();

@@ -43,6 +43,8 @@ fn no_input_and_no_old_model_is_lost() {
     let desk = Desk::new().with("a.csv", DATA).with("b.csv", DATA).with("bad.csv", "x\n1\n2\n?\n");
     desk.refuse("fit a.csv --states 1 -o ./a.csv", "is an input");
     desk.refuse("fit --states 1 -o a.csv b.csv", "a.csv looks like data");
+    desk.refuse("fit --states 1 -o a.csv absent.gz", "a.csv looks like data");
+    desk.refuse("plot levels.json a.csv -o coins.json", "coins.json looks like data");
     desk.refuse("fit a.csv --init levels.json -o levels.json", "is an input");
     desk.refuse("plot levels.json a.csv -o levels.json", "is an input");
     desk.refuse("fit bad.csv --states 1 -o levels.json", "line 4");
@@ -68,7 +70,12 @@ fn hostile_sizes_and_clashing_options_are_refused() {
         ("--states 2 --family poisson --covariance diag", "--covariance applies only"),
         ("--states 2 --family normal,gamma", "must be 2, but is 1"),
         ("--states 3 --init levels.json", "has 2 states, but --states is 3"),
-        ("--init levels.json --family gamma", "cannot be used with"),
+        (
+            "--init levels.json --family gamma",
+            "has the family normal, but the options ask for gamma",
+        ),
+        ("--init levels.json --components 2", "ask for mixture(normal, normal)"),
+        ("--init levels.json --topology left-right", "it has a move backwards"),
     ];
     for (options, expected) in cases {
         desk.refuse(&format!("fit data.csv -o model.json {options}"), expected);

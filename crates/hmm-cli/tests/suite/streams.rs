@@ -73,3 +73,13 @@ fn a_redirected_file_is_read_as_a_file() {
     let by_name = desk.run("filter levels.json data.tsv").text;
     assert_eq!(String::from_utf8(output.stdout).unwrap(), by_name.replace("data.tsv", "stdin"));
 }
+
+#[test]
+fn a_filter_answers_the_lines_before_a_bad_one() {
+    let desk = Desk::new();
+    let mut child = start(&desk, "filter levels.json -");
+    child.stdin.take().unwrap().write_all(b"x\n1\n2\n3\nbad\n").unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(!output.status.success());
+    assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 1 + 3);
+}

@@ -119,3 +119,15 @@ fn a_climate_record_fits_without_its_gaps() {
     let mean = &model["emissions"][0]["mean"];
     assert_near(&[&mean[0], &mean[1]].map(number), &[69.25, 47.1], 1e-6);
 }
+
+#[test]
+fn options_that_agree_with_the_first_model_are_taken() {
+    let desk = Desk::new().with("rows.csv", "id,x\n1,0.1\n2,9.5\n3,0.3\n4,10.2\n");
+    desk.refuse("fit rows.csv --init levels.json -o model.json", "every sequence has one frame");
+    desk.run("fit rows.csv --no-id --init levels.json --states 2 --family gaussian --topology ergodic -o model.json");
+    assert_near(
+        &[desk.json("model.json")["emissions"][1]["mean"].as_f64().unwrap()],
+        &[9.85],
+        1e-9,
+    );
+}

@@ -60,11 +60,15 @@ impl Alphabet {
             return Ok(index);
         }
         if let Some(by_folded) = &self.by_folded {
-            return by_folded.get(&folded(symbol)).copied().flatten().ok_or_else(|| {
-                let (symbol, known) = (quoted(symbol), listed(&self.symbols));
-                BadData::new(format!("{symbol} is not one of the model's symbols: {known}"))
-                    .remedy(Setting::Missing)
-            });
+            // An apostrophe keeps a symbol such as `-a` from being a spreadsheet's formula.
+            let unmarked = || self.find(symbol.strip_prefix('\'')?);
+            return by_folded.get(&folded(symbol)).copied().flatten().or_else(unmarked).ok_or_else(
+                || {
+                    let (symbol, known) = (quoted(symbol), listed(&self.symbols));
+                    BadData::new(format!("{symbol} is not one of the model's symbols: {known}"))
+                        .remedy(Setting::Missing)
+                },
+            );
         }
         if self.symbols.len() == MOST_SYMBOLS {
             return Err(BadData::new(format!("there are more than {MOST_SYMBOLS} symbols")));

@@ -83,7 +83,7 @@ impl Gaps {
     }
 
     /// Among symbols, the letter case counts: `n` need not be `N`.
-    fn has_symbol(&self, text: &str) -> bool {
+    pub fn has_symbol(&self, text: &str) -> bool {
         ["", "NA", "NaN", "nan"].contains(&text)
             || self.words.iter().any(|word| word == text)
             || (!text.starts_with(char::is_alphabetic) && self.has(text))

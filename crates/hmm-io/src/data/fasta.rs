@@ -69,6 +69,7 @@ impl Records<'_, '_> {
             _ => {
                 let code = match self.codes[usize::from(byte)] {
                     Some(code) => code,
+                    None if self.sink.cells.gaps.has(&char::from(byte).to_string()) => f64::NAN,
                     None => self.sink.cells.read(0, &[byte.to_ascii_uppercase()])?,
                 };
                 (self.place, self.codes[usize::from(byte)]) = (Place::Letters, Some(code));

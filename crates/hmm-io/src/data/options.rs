@@ -8,7 +8,8 @@ pub struct Options {
     /// The columns of a frame, in order. By default they are the model's; or else the numbers that
     /// are neither dates nor counters.
     pub columns: Option<Vec<String>>,
-    /// The column that tells the sequences apart. By default it is `id`, if there is one.
+    /// The column that tells the sequences apart. By default it is `id`, if there is one. An empty
+    /// name says that there is none.
     pub id: Option<String>,
     /// The column of each sequence's class. By default it is `label`, if there is one.
     pub label: Option<String>,

@@ -81,7 +81,7 @@ impl<'a> Sink<'a> {
     /// The columns of a frame, in a format whose columns have no names and no other role.
     pub fn assign_plain(&mut self, count: usize, kind: Kind) -> Result<Vec<usize>> {
         let Options { id, label, time, .. } = self.options;
-        if let Some(name) = [id, label, time].into_iter().flatten().next() {
+        if let Some(name) = [id, label, time].into_iter().flatten().find(|name| !name.is_empty()) {
             return Err(BadData::new(format!(
                 "only a table has a column of ids, labels or times, such as {}",
                 quoted(name)
@@ -100,7 +100,7 @@ impl<'a> Sink<'a> {
         if is_full || self.batch.spans.last().is_some_and(|span| !span.is_whole()) {
             self.hand_over()?;
         }
-        let label = label.filter(|label| self.wanted.labels && !label.is_empty());
+        let label = label.filter(|label| self.wanted.labels && !self.cells.gaps.has_symbol(label));
         self.labels.check("label", label.unwrap_or_default())?;
         self.last_id.check_next("id", id.unwrap_or_default())?;
         let id = match id {
@@ -161,6 +161,16 @@ impl<'a> Sink<'a> {
         self.hand_over()?;
         self.batch.spans.push(sequel);
         Ok(())
+    }
+
+    /// Hands over the whole frames that came before a bad row.
+    pub fn salvage(&mut self) -> Result<()> {
+        let width = self.batch.width();
+        if let Some(span) = self.batch.spans.last() {
+            self.batch.values.truncate(span.offset + span.frames.len() * width);
+        }
+        self.batch.spans.pop_if(|span| span.frames.is_empty());
+        self.hand_over()
     }
 
     pub fn finish(&mut self) -> Result<()> {

@@ -66,7 +66,8 @@ impl Plot {
             ["png", "jpg", "jpeg", "pdf"].iter().any(|other| kind.eq_ignore_ascii_case(other))
         });
         ensure!(!is_raster, "a plot is SVG, so {} has the wrong ending", self.output.display());
-        let destination = output::destination(&self.output, self.data.paths().chain([path]))?;
+        let destination =
+            output::destination(&self.output, output::PICTURE, self.data.paths().chain([path]))?;
         let file = ModelFile::load(path)?;
         let (batch, _) = self.data.read(&Reader::for_model(self.data.options(), &file)?)?;
         let chosen = self.sequence.as_ref().map(|id| {

@@ -4,7 +4,8 @@
 use crate::data::cells::{Gaps, folded, number};
 
 /// Names that are never those of a measurement. `hmmkit sample` writes `frame` and `state`.
-const BOOKKEEPING: [&str; 13] = [
+const BOOKKEEPING: [&str; 14] = [
+    "id",
     "year",
     "yr",
     "month",
@@ -20,7 +21,7 @@ const BOOKKEEPING: [&str; 13] = [
     "state",
 ];
 /// Words that may name either: a `time` may be a clock's or a response time.
-const SUSPECT: [&str; 22] = [
+const SUSPECT: [&str; 28] = [
     "time",
     "t",
     "step",
@@ -40,6 +41,12 @@ const SUSPECT: [&str; 22] = [
     "no",
     "trial",
     "subject",
+    "participant",
+    "patient",
+    "epoch",
+    "track",
+    "group",
+    "seq",
     "session",
     "sequence",
     "class",
@@ -60,14 +67,14 @@ pub(in crate::data) enum Kind {
 impl Kind {
     /// `is_whole` says that `cells` are all that the column has.
     pub fn of(name: &str, cells: &[&str], gaps: &Gaps, is_whole: bool) -> Self {
-        let name = folded(name);
         let filled: Vec<_> = cells.iter().filter(|cell| !gaps.has(cell)).collect();
         let numbers: Vec<_> = filled.iter().filter_map(|cell| number(cell)).collect();
-        if BOOKKEEPING.contains(&name.as_str()) {
+        if BOOKKEEPING.contains(&folded(name).as_str()) {
             Self::Bookkeeping
         } else if filled.is_empty() {
-            let is_padding =
-                name.is_empty() && cells.len() > 1 && cells.iter().all(|cell| cell.is_empty());
+            let is_padding = name.trim().is_empty()
+                && cells.len() > 1
+                && cells.iter().all(|cell| cell.is_empty());
             if is_whole || is_padding {
                 Self::Empty
             } else {
@@ -80,7 +87,7 @@ impl Kind {
         } else if 2 * numbers.len() < filled.len() {
             Self::Doubtful("it holds more text than numbers")
         } else {
-            Self::of_numbers(&name, &numbers)
+            Self::of_numbers(&folded(&spaced(name)), &numbers)
         }
     }
 
@@ -97,6 +104,10 @@ impl Kind {
             && steps[0] != 0.0
             && share(&|step| (step - steps[0]).abs() <= 1e-6 * step.abs()) >= 0.75;
         let never_falls = is_telling && share(&|step| step >= 0.0) == 1.0;
+        let is_long = numbers.len() >= 2 * TELLING;
+        let counts_and_restarts = numbers.windows(2).all(|pair| {
+            pair[1] == pair[0] + 1.0 || (pair[1] == numbers[0] && pair[0] > numbers[0] + 1.0)
+        });
 
         let is_suspect =
             name.split(|c: char| !c.is_alphanumeric()).any(|word| SUSPECT.contains(&word));
@@ -106,15 +117,26 @@ impl Kind {
             Self::Doubtful("its name is that of a time or a counter")
         } else if is_even {
             Self::Doubtful("its values are evenly spaced")
-        } else if is_whole
-            && never_falls
-            && steps.iter().filter(|&&step| step > 0.0).count() >= TELLING
-        {
+        } else if is_whole && never_falls && steps.iter().any(|&step| step > 0.0) {
             Self::Doubtful("it holds whole numbers that never fall")
+        } else if is_long && share(&|step| step > 0.0) == 1.0 {
+            Self::Doubtful("its values only ever rise")
+        } else if is_long && is_whole && counts_and_restarts {
+            Self::Doubtful("it counts up and starts again")
         } else {
             Self::Numbers
         }
     }
+}
+
+/// `subjectID` as `subject ID`.
+fn spaced(name: &str) -> String {
+    let mut words = String::new();
+    for letter in name.chars() {
+        words.extend((letter.is_uppercase() && words.ends_with(char::is_lowercase)).then_some(' '));
+        words.push(letter);
+    }
+    words
 }
 
 /// Whether `cell` is a number as a spreadsheet formats it: $5, 12%, 1,234.5 or 3 kg.

@@ -73,7 +73,9 @@ impl Wanted {
         let find_all = |names: &[String]| names.iter().map(|name| finder.require(name)).collect();
         let frame: Result<Vec<_>> = names.map_or(Ok(Vec::new()), find_all);
         let frame = frame.map_err(|error| error.remedy(Setting::Columns))?;
+        self.check_order(names.unwrap_or_default())?;
         let role = |given: &Option<String>, default| match given {
+            Some(name) if name.is_empty() => Ok(None),
             Some(name) => finder.require(name).map(Some),
             None => Ok(finder.find(default)?.filter(|index| !frame.contains(index))),
         };
@@ -88,6 +90,26 @@ impl Wanted {
         }
         self.check(&roles.frame, columns).map_err(|error| error.remedy(Setting::Columns))?;
         Ok(Roles { label: label.filter(|_| self.labels), ..roles })
+    }
+
+    /// Other columns may stand in for the model's, but none of its own may move to another place.
+    fn check_order(&self, names: &[String]) -> Result<()> {
+        let own = self.names.as_deref().unwrap_or_default();
+        let places: HashSet<_> = own.iter().map(|name| folded(name)).collect();
+        let is_moved = |(name, own): &(&String, &String)| {
+            folded(name) != folded(own) && places.contains(&folded(name))
+        };
+        match names.iter().zip(own).find(is_moved) {
+            Some((name, instead)) if names.len() == own.len() => {
+                let reason = format!(
+                    "it would stand in for {}; the model's columns are {}",
+                    quoted(instead),
+                    listed(own)
+                );
+                Err(BadData::new(reason).in_column(name).remedy(Setting::Columns))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The columns of a frame, when nobody has named them.

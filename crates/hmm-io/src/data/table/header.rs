@@ -8,6 +8,9 @@ use crate::data::cells::{folded, number};
 use crate::data::sink::Sink;
 use crate::data::{BadData, Result, Setting};
 
+/// What people write for a gap. As the first cell of a column it is a bad value, and not its name.
+const NOT_NAMES: [&str; 6] = ["n/a", "#n/a", "null", "?", "-", "."];
+
 /// The top of a table.
 pub(super) struct Head {
     /// One for each column, and empty where it has none.
@@ -79,6 +82,16 @@ fn likeliest(sample: &Sample) -> Result<Option<usize>> {
 
     let is_data = |row: &Row| is_even(row) && row.values >= typical && row.lead != b'#';
     let first = rows.iter().position(is_data).unwrap_or(rows.len());
+    // A row of data whose values are all missing has words too, but none above a number.
+    let names_a_number = |row: &Row| {
+        let Some(data) = rows.get(first).filter(|_| is_even(row)) else { return true };
+        let is_name =
+            |cell: &String| !cell.is_empty() && !NOT_NAMES.contains(&folded(cell).as_str());
+        let is_text = |cell: &String| number(cell).is_none();
+        data.cells.iter().all(is_text)
+            || row.cells.iter().zip(&data.cells).any(|(name, cell)| is_name(name) && !is_text(cell))
+    };
+    let is_words = |row: &Row| is_words(row) && names_a_number(row);
     let candidates = (0..first.min(top(sample).len())).filter(|&index| is_words(&rows[index]));
     let Some(best) = candidates.max_by_key(|&index| rows[index].filled()) else {
         return numbered(rows, first);
@@ -129,7 +142,16 @@ fn numbered(rows: &[Row], first: usize) -> Result<Option<usize>> {
     let has_index = cells[0].is_empty()
         && counts(&cells[1..])
         && rows.get(index + 1).is_some_and(|row| row.cells[0] == "0");
-    if has_key || has_index {
+    // A word above dates, as in `date,400,500`.
+    let is_date =
+        |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit()) && number(cell).is_none();
+    let names_dates = cells.iter().enumerate().any(|(column, cell)| {
+        let mut below = rows[index + 1..].iter().filter_map(|row| row.cells.get(column)).peekable();
+        cell.starts_with(char::is_alphabetic)
+            && below.peek().is_some()
+            && below.all(|cell| is_date(cell))
+    });
+    if has_key || has_index || names_dates {
         Ok(Some(index))
     } else if counts(cells) && has_fractions() {
         let reason = format!("{} may be a header, or data", quoted(cells.join(" ")));
@@ -169,10 +191,11 @@ fn names(sample: &Sample, header: usize) -> Result<Vec<String>> {
 fn are_row_names(rows: &[&Row], separator: u8) -> bool {
     // Between commas, the cell too many may be the end of a decimal: 1,5 or Mon,2,25.
     let is_sure = separator != b',';
+    let has_points = rows.iter().flat_map(|row| &row.cells).any(|cell| cell.contains('.'));
     let mut seen = HashSet::new();
     let is_name = |(row, count): (&&Row, usize)| {
         let name = &row.cells[0];
-        let is_counted = *name == count.to_string() && (is_sure || rows.len() > 2);
+        let is_counted = *name == count.to_string() && (is_sure || has_points);
         let is_word = is_sure && number(name).is_none();
         (row.lead == b'"' || is_counted || is_word) && seen.insert(name.clone())
     };

@@ -52,7 +52,7 @@ pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
             .zip(&sink.cells.alphabets)
             .filter(|(_, alphabet)| alphabet.is_none());
         let cells: Vec<_> = numeric.map(|(&column, _)| cells_of(column)).collect();
-        sink.cells.decimal = decimal_mark(&cells, sink.cells.expects_commas)?;
+        sink.cells.decimal = decimal_mark(&cells, sample.separator)?;
     }
     sink.summary.title_lines += above.len() - usize::from(head.has_header);
     let mut record = Record::new(sample.separator);
@@ -64,18 +64,18 @@ pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
 
 /// The mark of the first number in these columns that leaves no doubt, as 1.5 does and 1.500 does
 /// not.
-fn decimal_mark(columns: &[Vec<&str>], expects_commas: bool) -> Result<Option<Decimal>> {
+fn decimal_mark(columns: &[Vec<&str>], separator: u8) -> Result<Option<Decimal>> {
     let shows = |cell: &str, mark| {
         cell.contains(mark) && !may_be_grouped(cell, mark) && number(cell).is_some()
     };
     let mark = columns.iter().flatten().find_map(|cell| {
         shows(cell, '.').then_some(Decimal::Point).or(shows(cell, ',').then_some(Decimal::Comma))
     });
-    // Where commas are decimal, points group thousands: 987 beside 1.012.
+    // 987 beside 1.012 or 1,012 looks like grouped thousands. Between commas, a point is decimal.
     let is_hundreds = |cell: &&str| cell.len() == 3 && cell.parse::<u16>().is_ok();
     let mixed = columns.iter().filter(|cells| cells.iter().any(is_hundreds));
-    match mixed.flatten().find(|cell| may_be_grouped(cell, '.')) {
-        Some(cell) if mark.is_none() && expects_commas => Err(ambiguous(cell)),
+    match mixed.flatten().find(|cell| may_be_grouped(cell, '.') || may_be_grouped(cell, ',')) {
+        Some(cell) if mark.is_none() && separator != b',' => Err(ambiguous(cell)),
         _ => Ok(mark),
     }
 }

@@ -43,6 +43,9 @@ impl Rows {
         while lines.next(&mut record.raw)? {
             let line = lines.number;
             let outcome = self.complete(lines, record).and_then(|()| self.row(record, line, sink));
+            if outcome.is_err() && sink.is_live() && !sink.is_stopped {
+                sink.salvage()?;
+            }
             outcome.map_err(|error| error.on_line(line))?;
             if sink.is_live() && lines.may_wait() {
                 sink.split()?;

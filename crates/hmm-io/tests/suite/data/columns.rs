@@ -13,8 +13,10 @@ fn model(emission: Boxed) -> ModelFile {
 
 /// A column of this name and these values, beside a measurement.
 fn beside(name: &str, values: &str) -> Result<Vec<String>, String> {
-    let rows =
-        values.split(' ').zip([3, 1, 4, 1, 5, 9, 2, 6]).map(|(value, x)| format!("{value},{x}\n"));
+    let rows = values
+        .split(' ')
+        .zip([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8])
+        .map(|(value, x)| format!("{value},{x}\n"));
     read(&plain(), format!("{name},x\n{}", rows.collect::<String>()))
         .map(|(_, summary)| summary.columns)
 }
@@ -30,6 +32,10 @@ fn a_date_or_a_counter_never_becomes_a_feature() {
         ("Jahr", "1990 1991 1992 1993 1994 1995"),
         ("stamp", "101 107 108 120 131 133 150"),
         ("subject_id", "4 4 4 2"),
+        ("subjectID", "4 4 4 2"),
+        ("animal", "101 101 101 102 102 102"),
+        ("pos", "0 1 2 0 1 2 0 1 2 0 1 2"),
+        ("clock", "0.1 1.2 1.9 3.3 4.1 4.8 6.2 7.1 7.7 9.4 9.9 11.3"),
         ("time", "310 280 455"),
         ("price", "$5 $7.50"),
     ];
@@ -66,6 +72,10 @@ fn a_model_finds_its_columns_by_name() {
     };
     check(&chosen("low,high"), &[("high,low\n1,2\n", "1 2")]);
     check(&chosen("max,min"), &[("min,max\n1,2\n", "2 1")]);
+    check(
+        &chosen("low,hi"),
+        &[("low,hi\n1,2\n", "FILE, column low: it would stand in for \"high\"")],
+    );
     check(&chosen("3,1"), &[("1,2,3\n", "3 1")]);
     check(&chosen("a,A"), &[("a,b\n1,2\n", "FILE, column a: it is chosen twice")]);
 }
@@ -107,6 +117,7 @@ fn a_model_numbers_the_symbols() {
         &[
             ("sky\nrain\nSUN\n", "1, 0"),
             ("rain\nsun\n", "1, 0"),
+            ("sky\n'rain\n", "1"),
             ("Rain\nsun\nsun\n", "1, 0, 0"),
             (
                 "sky\nrain\nsnow\n",

@@ -32,6 +32,7 @@ fn every_dialect_gives_the_same_frames() {
         "x\ty\n1\t1.5\t-2\n2\t3\t4.25\n3\t0.5\t7\n",
         ",0,1\n0,1.5,-2\n1,3,4.25\n2,0.5,7\n",
         "note,x,y\n\"a, \"\"b\"\"\nc\",1.5,-2\n5\" nail,3,4.25\n,0.5,7\n",
+        "date,400,500\n2020-01-01,1.5,-2\n2020-01-02,3,4.25\n2020-01-03,0.5,7\n",
         "date,x,y\n1 Jan 2020,1.5,-2\n2 Jan 2020,3,4.25\n3 Jan 2020,0.5,7\n",
     ];
     check(&plain(), &dialects.map(|text| (text, "1.5 -2, 3 4.25, 0.5 7")));
@@ -53,6 +54,8 @@ fn gaps_keep_their_frames() {
             ("x,y\n,2\nNA,nan\n,\n5,NaN\n7,1\n", "NaN 2, NaN NaN, NaN NaN, 5 NaN, 7 1"),
             ("x\nNA\n1\n\"\"\n2\n", "NaN, 1, NaN, 2"),
             ("NA\n1\n2\n", "NaN, 1, 2"),
+            ("a,\na,0.3\na,5.1\n", "NaN, 0.3, 5.1"),
+            (",x\n2020-01-01,\n2020-01-02,0.5\n2020-01-03,0.1\n", "NaN, 0.5, 0.1"),
             ("id,x\na,1\n,\na,\na,3\n", "a: 1, NaN, 3"),
         ],
     );
@@ -102,6 +105,10 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x,y\n1,2\n3,4,5\n5,6\n", "FILE, line 3: the table has 2 columns"),
             ("x\ty\n1,234\t2\n5\t6\n", "FILE, line 2, column x: the mark in \"1,234\" may be"),
             ("x;y\n987;1\n1.012;2\n", "FILE: the mark in \"1.012\" may be"),
+            ("x;y\n1,234;5\n987;3\n", "FILE: the mark in \"1,234\" may be"),
+            ("x\ty\n1.234\t5\n987\t3\n", "FILE: the mark in \"1.234\" may be"),
+            ("x\n1,5\n2,7\n3,1\n", "FILE, line 1: the rows have 2 cells"),
+            ("N/A\n1\n2\n", "FILE, line 1, column 1: \"N/A\" is not a number"),
             ("x;y\n1.234;2,5\n", "FILE, line 2, column x: \"1.234\" has a point"),
             ("x;y\n1.5;2,5\n", "FILE, line 2, column y: \"2,5\" has a comma"),
             ("x\n1,5\n7,25\n", "FILE, line 1: the rows have 2 cells"),
@@ -148,6 +155,7 @@ fn ids_cut_the_rows_into_sequences() {
         &plain(),
         &[
             ("x,Label,ID\n1,up,b\n2,up, b\n5,7.0,a\n", "b/up: 1, 2; a/7: 5"),
+            ("id,label,x\na,NA,1\nb,up,2\n", "a: 1; b/up: 2"),
             ("id,x\n1,4\n2,1\n3,9\n2,5\n", "FILE, line 5: the id \"2\" comes back"),
             ("id,x\nb,4\na,1\nb,5\n", "FILE, line 4: the id \"b\" comes back"),
             ("id,x\na,4\n,1\n", "FILE, line 3: the id is empty"),
