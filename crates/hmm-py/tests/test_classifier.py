@@ -30,7 +30,7 @@ def test_speakers(speakers):
 
 def test_probabilities_follow_bayes_rule(words):
     X, y = words
-    for priors, expected in ((None, [9 / 24, 15 / 24]), ([0.9, 0.1], [0.9, 0.1])):
+    for priors, expected in ((None, [9 / 24, 15 / 24]), ({"rise": 0.1, "fall": 0.9}, [0.9, 0.1])):
         classifier = in_order().set_params(priors=priors).fit(X, y)
         scores = score_matrix(classifier.models_, X[:, :1, None])
         assert_allclose(classifier.predict_proba(X[:, :1]), softmax(scores + np.log(expected), 1))

@@ -82,6 +82,11 @@ def test_an_error_on_a_worker_comes_back(client, corpus, monkeypatch):
         hmmkit.dask.fit(start(), [corpus[:30], corpus[30:]])
 
 
+def test_a_bare_sequence_is_no_partition(client, corpus):
+    with pytest.raises(ValueError, match="could be one sequence or several"):
+        hmmkit.dask.fit(GaussianHMM(2), corpus[:2])
+
+
 def test_a_worker_is_killed_in_mid_fit(client, corpus):
     killed = []
 

@@ -105,6 +105,18 @@ def test_a_callable_is_called_once_with_the_values_as_given():
     assert_array_equal(calls, [[0, 1, 1, 1]], strict=True)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float32])
+def test_a_callable_computes_in_a_wide_type(dtype):
+    model = HMM([lambda x: np.exp(-(x - 30) * (x - 30) / 2)], [[1]])
+    assert_allclose(model.score(np.array([10], dtype)), -200)
+
+
+def test_distributions_of_scipy_that_need_care():
+    assert_allclose(HMM([stats.Binomial(n=2, p=0.5)], [[1]]).score([1]), math.log(0.5))
+    with pytest.raises(ValueError, match="found 1 columns, but expected 2"):
+        HMM([stats.multivariate_normal([0, 0])], [[1]]).score([1.0, 2.0, 3.0])
+
+
 def test_an_exception_about_the_whole_array_is_not_masked():
     def density(x):
         if (x < 0).any():

@@ -9,6 +9,7 @@ import pytest
 from hmmkit import GMMHMM, HMM, CategoricalHMM, GaussianHMM, HMMClassifier, PoissonHMM
 from numpy.testing import assert_array_equal
 from scipy import stats
+from sklearn.base import clone
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,13 @@ def test_a_file_from_rust_is_saved_as_it_was(root, tmp_path, name):
     original = root / f"crates/hmm-io/tests/version-1/{name}.json"
     pickle.loads(pickle.dumps(hmmkit.load(original))).save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == json.loads(original.read_text())
+
+
+def test_names_stay_as_long_as_they_are_true(root):
+    model = clone(hmmkit.load(root / "tests/reference/seasons-waukegan/model.json"))
+    assert (list(model.feature_names_in_), model.state_names_[0]) == (["high", "low"], "winter")
+    X = model.sample(50, random_state=0)[0]
+    assert not hasattr(model.set_params(init_params="ste").fit(X), "state_names_")
 
 
 def test_callables_pickle_but_have_no_file(tmp_path):

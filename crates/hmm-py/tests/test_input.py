@@ -61,6 +61,13 @@ def test_equal_lengths(plane):
     assert plane.score(X.reshape(4, 10, 2)) == plane.score(X, [10] * 4) != plane.score(X)
 
 
+def test_rows_are_never_mistaken_for_sequences(plane):
+    X = plane.sample(40, random_state=0)[0]
+    with pytest.raises(ValueError, match="could be 40 frames of 2 columns"):
+        GaussianHMM(2).fit(list(X))
+    assert len(GaussianHMM(2).fit_each(X)) == 1
+
+
 def test_no_move_is_learnt_across_sequences():
     steps = [np.repeat([0, 1], 10)] * 50
     assert CategoricalHMM(2).fit(steps).transmat_[1, 0] < 1e-9
@@ -91,7 +98,14 @@ def test_every_mark_of_a_missing_value(levels):
     resumed = levels.__sklearn_clone__().set_params(initial=skipped)
     expected = levels.score([1.0]) + resumed.score([4.0])
     masked = np.ma.masked_equal([1, -9, 4], -9)
-    for X in ([1, np.nan, 4], [1, None, 4], pd.Series([1, pd.NA, 4]), masked):
+    for X in (
+        [1, np.nan, 4],
+        [1, None, 4],
+        pd.Series([1, pd.NA, 4]),
+        [1, pd.NA, 4],
+        masked,
+        list(masked[:, None]),
+    ):
         assert_allclose(levels.score(X), expected)
 
 
@@ -99,6 +113,7 @@ def test_columns_are_matched_by_name(plane):
     table = pd.DataFrame(plane.sample(200, random_state=0)[0], columns=["a", "b"])
     model = GaussianHMM(2).fit(table)
     assert model.score(table[["b", "a"]].assign(note="text")) == model.score(table.to_numpy())
+    assert model.score([row for _, row in table[["b", "a"]].iterrows()]) == model.score(table)
     with pytest.raises(ValueError, match=r"lacks the model's columns \['b'\]"):
         model.score(table.rename(columns={"b": "c"}))
 

@@ -32,7 +32,7 @@ def test_the_report_is_of_the_model_that_is_returned(X):
 
 def test_running_out_of_steps_is_not_convergence(X):
     model = GaussianHMM(2, n_iter=2).fit(X)
-    assert (model.report_.stop, *model.monitor_[1:]) == ("iteration_limit", 2, False)
+    assert (model.report_.stop, *model.monitor_[1:3]) == ("iteration_limit", 2, False)
 
 
 def test_tol_is_for_all_frames_together(X):
@@ -88,6 +88,28 @@ def test_a_second_fit_starts_afresh_unless_told_to_go_on(X):
     assert model.fit(X).report_ == first
     model.init_params = ""
     assert_allclose(model.fit(X).report_.objectives[0], first.objectives[-1])
+
+
+def test_a_change_after_a_fit_is_kept_and_changes_nothing_else(levels, X):
+    fitted = levels.fit(X).transmat_
+    levels.initial = [1, 0]
+    assert levels.transmat_ is fitted
+    assert levels.monitor_.converged
+    model = GaussianHMM(2).fit(X)
+    model.transmat_[0] = [1, 0]
+    assert model.fit(X).transmat_[0, 1] == 0
+    held = GaussianHMM(2).fit(X)
+    assert_array_equal(held.transmat_, held.set_params(params="smc").fit(X).transmat_)
+
+
+def test_what_names_a_state_follows_it_to_its_new_number(levels, X):
+    levels.set_params(freeze=np.int64(0), startprob_prior=[1e9, 1])
+    swapped = levels.reordered([1, 0]).fit(X)
+    assert swapped.emissions_[1] == Normal(0, 1)
+    assert swapped.startprob_[1] > 0.999
+    runs = np.repeat([0, 50, 100], 20) + np.tile([0, 1], 30)
+    model = GaussianHMM(3).fit(runs)
+    assert_allclose(model.reordered([2, 1, 0]).bic(runs), model.bic(runs))
 
 
 def test_an_alphabet_is_counted_anew_unless_it_is_given():
@@ -181,6 +203,8 @@ def test_random_states(levels):
         (GaussianHMM(2, n_jobs=0), ValueError, "n_jobs is 0"),
         (GaussianHMM(2, topology="ring"), ValueError, "topology is 'ring'"),
         (GaussianHMM(2, params="stq"), ValueError, "params is 'stq'"),
+        (HMM([Normal()] * 2, params="stmc"), ValueError, "letters are 'ste'"),
+        (PoissonHMM(2, init_params="ste"), ValueError, "letters are 'stl'"),
         (GaussianHMM(2, params="stc"), ValueError, "holds means_ fixed"),
         (GaussianHMM(2, plain=True), ValueError, "needs n_iter"),
         (GaussianHMM(2, transmat_prior=0.5), ValueError, "transmat_prior has 0.5"),

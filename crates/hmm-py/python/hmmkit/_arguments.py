@@ -67,8 +67,10 @@ def shaped(name: str, array: Floats, *shape: int | None) -> Floats:
     return array
 
 
-def seed(random_state: RandomState) -> int:
+def seed(random_state: Any) -> int:
     """A number is its own seed. A generator gives one, and None takes one from NumPy's global."""
+    if random_state is np.random:
+        return seed(None)
     if isinstance(random_state, np.random.Generator | np.random.RandomState | None):
         return int.from_bytes((random_state or np.random).bytes(8), "little")
     return whole("random_state", random_state, most=2**64 - 1)

@@ -105,7 +105,7 @@ class BaseHMM(Training):
 
     def fit_each(self: Self, X: Any, lengths: Any = None) -> list[Self | ValueError]:
         """A fitted copy for each sequence, or the error that its fit gave. They run in parallel."""
-        reader, data = self._training_data(X, lengths, many=True)
+        reader, data = self._training_data(X, lengths)
         plan = self._shared_plan(reader, data, len(data.sizes()))
         fits = plan.trainer.fit_each(data, self.n_jobs)
         return [
@@ -118,8 +118,11 @@ class BaseHMM(Training):
     ) -> Self:
         """Trains on minibatches, each of them an `X`, for a corpus that does not fit in memory.
 
-        The first must be a fair sample, since starts race on it. There is no `report_`.
+        The first must be a fair sample, since starts race on it. `n_iter` and `tol` apply to that
+        race; each later batch is one step. There is no `report_`.
         """
+        if self.plain:
+            raise ValueError("minibatches cannot take plain steps")
         batches = iter(batches)
         first: Any = next(batches, [])
         reader, data = self._training_data(first, None)
@@ -145,13 +148,13 @@ class BaseHMM(Training):
     @property
     def monitor_(self) -> Monitor:
         """`report_` in hmmlearn's names. A fit that ran out of steps has not `converged`."""
-        objectives = self.report_.objectives
-        return Monitor(objectives, len(objectives) - 1, self.report_.stop == "converged")
+        objectives, converged = self.report_.objectives, self.report_.stop == "converged"
+        return Monitor(objectives, len(objectives) - 1, converged, self.n_iter, self.tol)
 
     def _free_parameters(self) -> int:
         # A probability that training drove to zero was free all the same.
-        if "report_" in vars(self):
-            return self.report_.free_parameters
+        if "_free_in_fit" in vars(self):
+            return int(vars(self)["_free_in_fit"])
         return self._compiled().model.free_parameters(self._freezing())
 
     def _training_data(self, X: Any, lengths: Any, many: bool = False) -> tuple[Reader, Data]:

@@ -39,7 +39,8 @@ class HMMClassifier(Estimator):
     estimator
         The model that is fitted to each class. It stays as it is.
     priors
-        The probability of each class beforehand. By default, its share of the training sequences.
+        The probability of each class beforehand: by label, or in the order of `classes_`. By
+        default, its share of the training sequences.
     n_jobs
         The most threads to use. By default, the estimator's.
 
@@ -73,7 +74,7 @@ class HMMClassifier(Estimator):
     def from_models(cls, models: Mapping[Any, BaseHMM], priors: Any = None) -> "HMMClassifier":
         """From a model for each label. Without `priors`, all are equally likely."""
         members = list(models.values())
-        checked = _native.checked_priors(together(members)[0], priors)
+        checked = _native.checked_priors(together(members)[0], _in_order(priors, models))
         classifier = cls(members[0], priors=priors)
         # NumPy would turn numbers among text into text.
         is_mixed = len(set(map(type, models))) > 1
@@ -89,7 +90,7 @@ class HMMClassifier(Estimator):
         reader, data = estimator._training_data(X, lengths, many=True)
         plan = estimator._shared_plan(reader, data, len(classes))
         fits, shares = plan.trainer.fit_classes(data, numbers.tolist(), self._n_jobs())
-        priors = shares if self.priors is None else self.priors
+        priors = shares if self.priors is None else _in_order(self.priors, classes.tolist())
         self.priors_ = _native.checked_priors([model for model, _ in fits], priors)
         self.models_ = [estimator._fitted_copy(*fit, plan, reader) for fit in fits]
         self.classes_ = classes
@@ -141,6 +142,15 @@ class HMMClassifier(Estimator):
         models, reader = self._together()
         data = reader.read(X, lengths, many=True)
         return _native.classify(models, self.priors_, data, self._n_jobs())
+
+
+def _in_order(priors: Any, labels: Iterable[Any]) -> Any:
+    """Priors that come by label, in a dict or a Series, as a list."""
+    if not hasattr(priors, "keys"):
+        return priors
+    if set(priors.keys()) != set(labels):
+        raise ValueError(f"priors has the labels {list(priors.keys())}, but needs {list(labels)}")
+    return [priors[label] for label in labels]
 
 
 def _labels(y: Any) -> Array:

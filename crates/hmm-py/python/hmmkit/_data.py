@@ -92,6 +92,8 @@ def gather(X: Any, lengths: Any, width: int | None, columns: Columns, many: bool
         return _each([X], columns)
     if _is_collection(X) and (many or _holds_sequences(X, width)):
         return _each(X, columns)
+    if many and columns and set(columns) <= set(columns_of(X) or ()):
+        raise ValueError("X is one table of frames; give its lengths, or a list of sequences")
     values = _numbers("X", X, None if many else columns)
     if values.ndim == 3 or (many and values.ndim == 2):
         count, length = values.shape[:2]
@@ -146,8 +148,14 @@ def _holds_sequences(X: Any, width: int | None) -> bool:
         return True
     if sizes <= {1, width}:
         return False
-    # Equal lists are the rows of a matrix, as NumPy reads them. Equal arrays are sequences.
-    return width == 1 or (width is None and not isinstance(first, list | tuple))
+    if width is not None or isinstance(first, list | tuple):
+        return width == 1
+    if len(X) > (size := sizes.pop()):
+        raise ValueError(
+            f"X could be {len(X)} frames of {size} columns, or as many sequences of one column; "
+            "pass np.array(X) for the first, or np.array(X)[..., None] for the second"
+        )
+    return True
 
 
 def _each(sequences: Iterable[Any], columns: Columns) -> Data:
@@ -173,16 +181,20 @@ def _frames(name: str, sequence: Any, columns: Columns) -> Array:
 
 def _numbers(name: str, given: Any, columns: Columns) -> Array:
     """An array of real numbers, with NaN for whatever marks a missing one."""
+    first: Any = given[0] if isinstance(given, list | tuple) and given else None
+    if columns and hasattr(first, "to_frame"):
+        # Series are rows with names, so they go into a DataFrame.
+        given = first.to_frame().__class__(list(given))
     if columns and (names := columns_of(given)) and names != columns:
         if absent := [column for column in columns if column not in names]:
             raise ValueError(f"{name} lacks the model's columns {absent}; it has {list(names)}")
         given = given[list(columns)]
     try:
+        given = np.ma.asarray(given) if isinstance(first, np.ma.MaskedArray) else given
         values = np.asarray(given)
         if values.dtype == object:
-            if hasattr(given, "isna"):
-                values = np.where(np.asarray(given.isna()), np.nan, values)
-            values = values.astype(DOUBLE)
+            marks = [type(value).__name__ == "NAType" for value in values.flat]
+            values = np.where(np.reshape(marks, values.shape), np.nan, values).astype(DOUBLE)
     except (TypeError, ValueError, OverflowError) as error:
         raise not_numbers(name, error) from None
     if values.dtype.kind not in "biuf":

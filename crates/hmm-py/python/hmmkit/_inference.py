@@ -127,7 +127,11 @@ class Inference(Parameters):
         model._become(chain, emissions, state_names_=names, report_=None)
         supplied = vars(self)["_supplied"].keys() & vars(model).keys()
         vars(model)["_supplied"] = {name: vars(model)[name] for name in supplied}
+        model._renumber(states)
         return model
+
+    def _renumber(self, order: list[int]) -> None:
+        """Puts the arguments that name states in this new order."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file, which `hmmkit.load`, Rust and the command line read."""

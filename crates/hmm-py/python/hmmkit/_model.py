@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from ._base import BaseHMM
 from ._data import Columns
 from ._native import Chain
@@ -12,6 +14,9 @@ from ._reader import Reader
 from ._training import Extent
 from .emission import Density, Emission, Family
 from .emission._callables import Precomputed, as_emission
+
+# The parameter that each argument of the chain sets.
+GIVEN = {"transitions": "transmat_", "initial": "startprob_", "end": "endprob_"}
 
 
 @dataclass(eq=False, repr=False)
@@ -75,18 +80,26 @@ class HMM(BaseHMM):
         return cls(Precomputed.table(states), transitions, initial, **arguments)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        previous = vars(self).get(name)
         super().__setattr__(name, value)
         if name == "emissions":
             super().__setattr__("emissions_", None if isinstance(value, Family) else value)
-        elif name in ("transitions", "initial", "end"):
-            given = [vars(self).get(name) for name in ("transitions", "initial", "end")]
-            if isinstance(chain := given[0], Chain):
-                own = (chain.transitions, chain.initial, chain.end)
-                given = [
-                    a if b is None or b is chain else b for a, b in zip(own, given, strict=True)
-                ]
-            for parameter, one in zip(("transmat_", "startprob_", "endprob_"), given, strict=True):
-                super().__setattr__(parameter, one)
+        elif name == "transitions" and isinstance(value, Chain):
+            self._supply(transmat_=value.transitions, startprob_=value.initial, endprob_=value.end)
+        elif name in GIVEN and (value is not None or previous is not None):
+            self._supply(**{GIVEN[name]: value})
+
+    def _supply(self, **parameters: Any) -> None:
+        for name, value in parameters.items():
+            super().__setattr__(name, value)
+
+    def _renumber(self, order: list[int]) -> None:
+        super()._renumber(order)
+        parts = [part if isinstance(part, str) else order.index(part) for part in self._freeze()]
+        self.freeze = tuple(parts)
+        if not isinstance(self.emissions, Family):
+            chain = {"transitions": self.chain, "initial": None, "end": None}
+            vars(self).update(chain, emissions=self.emissions_)
 
     def _converted(self, name: str, value: Any) -> Any:
         if name != "emissions_":
@@ -127,7 +140,8 @@ class HMM(BaseHMM):
             return super()._training_reader(columns)
         return Reader(self._templates(), columns)
 
+    def _freeze(self) -> list[str | int]:
+        return [self.freeze] if isinstance(self.freeze, str | int | np.integer) else [*self.freeze]
+
     def _frozen(self) -> list[str | int]:
-        if isinstance(self.freeze, str | int):
-            return [*super()._frozen(), self.freeze]
-        return [*super()._frozen(), *self.freeze]
+        return [*super()._frozen(), *self._freeze()]

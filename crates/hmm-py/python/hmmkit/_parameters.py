@@ -44,7 +44,7 @@ class Parameters(Estimator):
 
     def __new__(cls: type[Self], *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
-        self.__dict__.update(_cache=None, _supplied={})
+        self.__dict__.update(_cache=None, _supplied={}, _fitted={})
         return self
 
     def _states(self) -> int:
@@ -72,7 +72,7 @@ class Parameters(Estimator):
         else:
             state[name] = supplied[name] = self._converted(name, value)
         state["_supplied"] = supplied
-        state.pop("report_", None)
+        state.pop("_free_in_fit", None)
 
     def __delattr__(self, name: str) -> None:
         setattr(self, name, None)
@@ -89,6 +89,9 @@ class Parameters(Estimator):
         clone = type(self)(**self.get_params(deep=False))
         for name, value in vars(self)["_supplied"].items():
             setattr(clone, name, value.copy() if isinstance(value, np.ndarray) else value)
+        if self._EMISSION.keys() <= vars(self)["_supplied"].keys():
+            names = {"feature_names_in_", "state_names_"} & vars(self).keys()
+            vars(clone).update({name: vars(self)[name] for name in names})
         return clone
 
     @property
@@ -134,6 +137,8 @@ class Parameters(Estimator):
         reader = Reader(emissions, self._columns())
         cache = Compiled(reader.model(chain, emissions), reader, emissions, snapshots, arrays)
         state["_cache"] = cache
+        if "emissions_" not in self._EMISSION:
+            state["n_features"] = self._values(emissions)["n_features"]
         return cache
 
     def _become(self, chain: Chain, emissions: Sequence[Emission], **attributes: Any) -> None:
@@ -144,12 +149,14 @@ class Parameters(Estimator):
             self.__dict__.pop(name, None)
             if value is not None:
                 self.__dict__[name] = value
-        self.__dict__["_cache"] = None
+        arrays = {name: attributes[name] for name in (*CHAIN, *self._EMISSION)}
+        fitted = {name: one.copy() for name, one in arrays.items() if isinstance(one, np.ndarray)}
+        self.__dict__.update(_cache=None, _fitted=fitted)
 
 
 def names_array(columns: Sequence[str] | None) -> Any:
-    """Names of columns as scikit-learn keeps them."""
-    return None if columns is None else np.array(columns, object)
+    """Names of columns as scikit-learn keeps them. They are read-only, as a model caches them."""
+    return None if columns is None else np.broadcast_to(np.array(columns, object), len(columns))
 
 
 def together(models: Sequence[Parameters]) -> tuple[list[_native.Model], Reader]:

@@ -78,7 +78,9 @@ class Reader:
             return frames if is_finite else _native.widened(own, floats("X", frames))
         missing = np.isnan(frames).all(axis=1)
         present = np.flatnonzero(~missing) if missing.any() else slice(None)
-        observed = frames[present]
+        # Arithmetic in a narrow type would wrap round or underflow.
+        wide = DOUBLE if frames.dtype.kind == "f" else np.int64
+        observed = frames[present].astype(wide, copy=False)
         observed.flags.writeable = False
         table = np.zeros((len(self.densities), len(frames)))
         if len(observed):

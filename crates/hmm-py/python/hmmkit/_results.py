@@ -73,6 +73,8 @@ class Monitor(NamedTuple):
     history: list[float]
     iter: int
     converged: bool
+    n_iter: int | None
+    tol: float | None
 
 
 @dataclass(frozen=True)

@@ -69,12 +69,27 @@ class Training(Inference):
 
     def _kept(self) -> Values:
         """The parameters that training starts from."""
-        if self.init_params is None:
-            supplied: Values = vars(self)["_supplied"]
-            return supplied
-        anew, letters = _letters("init_params", self.init_params), CHAIN | self._EMISSION
-        current = ((name, vars(self).get(name)) for name in letters if letters[name] not in anew)
-        return {name: value for name, value in current if value is not None}
+        state, letters = vars(self), CHAIN | self._EMISSION
+        current = {name: state[name] for name in letters if name in state}
+        if self.init_params is not None:
+            anew = self._letters("init_params", self.init_params)
+            return {name: value for name, value in current.items() if letters[name] not in anew}
+        # What was changed in place since the last fit, or is held fixed, counts as supplied.
+        kept, frozen = dict(state["_supplied"]), self._frozen_letters()
+        for name, value in current.items():
+            is_edited = name in state["_fitted"] and not np.array_equal(
+                state["_fitted"][name], value
+            )
+            if is_edited or letters[name] in frozen:
+                kept[name] = value
+        return kept
+
+    def _letters(self, name: str, given: str) -> set[str]:
+        letters, own = set(given), "".join(self._EMISSION.values())
+        # Another model's letters are harmless, unless they were meant for this one's emissions.
+        if not letters <= set(LETTERS if letters & set(own) else "st"):
+            raise ValueError(f"{name} is {given!r}, but this model's letters are {'st' + own!r}")
+        return letters
 
     def _given_emissions(self) -> Sequence[Emission] | None:
         kept = self._kept()
@@ -151,7 +166,7 @@ class Training(Inference):
 
     def _frozen_letters(self) -> set[str]:
         own = {*CHAIN.values(), *self._EMISSION.values()}
-        return set() if self.params is None else own - _letters("params", self.params)
+        return set() if self.params is None else own - self._letters("params", self.params)
 
     def _frozen(self) -> list[str | int]:
         letters, of_emissions = self._frozen_letters(), set(self._EMISSION.values())
@@ -202,6 +217,12 @@ class Training(Inference):
             "with_end": bool(self.with_end),
         }
 
+    def _renumber(self, order: list[int]) -> None:
+        for name in ("startprob_prior", "transmat_prior"):
+            if np.ndim(prior := getattr(self, name)) > 0:
+                sizes = [len(order)] * np.ndim(prior)
+                setattr(self, name, np.broadcast_to(prior, sizes)[np.ix_(*[order] * len(sizes))])
+
     def _listener(self, callback: Callback | None) -> Callable[..., object] | None:
         def listen(*fields: Any) -> object:
             progress = Progress(*fields)
@@ -214,10 +235,13 @@ class Training(Inference):
     def _adopt(
         self, model: _native.Model, report: dict[str, Any] | None, plan: Plan, reader: Reader
     ) -> None:
+        keeps_states = self._kept().keys() >= self._EMISSION.keys()
         self._become(
             model.chain,
             emissions_of(model, plan.emissions),
             report_=report and Report._of(report),
+            _free_in_fit=report and report["free_parameters"],
+            state_names_=self._state_names() if keeps_states else None,
             feature_names_in_=names_array(reader.columns),
         )
 
@@ -234,9 +258,3 @@ def pseudocounts(name: str, concentration: Any, *shape: int) -> Any:
     except ValueError:
         raise ValueError(f"{name} has the shape {given.shape}, but needs {shape}") from None
     return counts.tolist() if counts.any() else None
-
-
-def _letters(name: str, given: str) -> set[str]:
-    if not set(given) <= set(LETTERS):
-        raise ValueError(f"{name} is {given!r}, but takes only the letters of {LETTERS!r}")
-    return set(given)

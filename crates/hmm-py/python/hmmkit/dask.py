@@ -1,8 +1,8 @@
 """Classification and training on Dask's distributed scheduler. It needs `hmmkit[dask]`.
 
-A corpus is a Bag of sequences, or a list of partitions. A partition holds sequences as the `X` of
-an `HMMClassifier` does, and may be delayed or a future. If a worker dies, Dask computes its
-partitions again, unless they were scattered.
+A corpus is a Bag of sequences, or a list of partitions. A partition is a list or a 3-D array of
+sequences, and may be delayed or a future. If a worker dies, Dask computes its partitions again,
+unless they were scattered.
 """
 
 import copy
@@ -97,7 +97,12 @@ def _merge(first: bytes, *others: bytes) -> bytes:
 
 
 def _read(reader: Reader, part: Any) -> Data:
-    return reader.read(part, many=True)
+    if getattr(part, "ndim", None) == 2:
+        raise ValueError("a 2-D partition could be one sequence or several; pass a list of them")
+    data = reader.read(part, many=True)
+    if data.rules:
+        raise ValueError("a spread fit cannot take Constrained sequences")
+    return data
 
 
 def _sample(share: float, part: Data) -> list[Array]:

@@ -51,7 +51,9 @@ def as_emission(name: str, given: Any) -> Emission:
             raise TypeError(f"{name} is the class {given.__name__}, but must be an instance")
         case (function, Mapping() as arguments) if callable(function):
             return from_density(function, **arguments)
-    for method in ("logpdf", "logpmf"):
+    # SciPy's newer random variables have both methods.
+    is_discrete = any(base.__name__ == "DiscreteDistribution" for base in type(given).__mro__)
+    for method in ("logpmf",) if is_discrete else ("logpdf", "logpmf"):
         if hasattr(given, method):
             return Distribution(getattr(given, method), {}, True, given)
     if callable(given):
@@ -101,6 +103,11 @@ class Distribution(Function):
     """One of SciPy's, which can also sample."""
 
     distribution: Any
+
+    @property
+    def width(self) -> int | None:
+        columns = getattr(self.distribution, "dim", None)
+        return columns if isinstance(columns, int) else None
 
     def _draw(self, count: int, seed: int) -> Floats:
         if not hasattr(self.distribution, "rvs"):
