@@ -7,10 +7,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use hmm_kernels::trellis::{Scores, Transitions, Viterbi, argmax};
+use hmm_kernels::trellis::{Scores, Transitions, argmax};
 
-use super::checkpoints::there_and_back;
-use super::{Path, Reader, Tile};
+use super::viterbi::walk;
+use super::{Path, Reader, Seams, Tile};
 use crate::emission::Emission;
 use crate::parameters::check_paths;
 use crate::{Hmm, Result, Sequence};
@@ -123,21 +123,11 @@ impl<E: Emission> Hmm<E> {
                 search.trace(from, (0..frames, &scores), &mut states);
             } else {
                 // Rows that are too many to keep are made again for each path.
-                let pass = Viterbi::new(transitions, tile.lengths());
-                let (block_steps, bytes) = (reader.block_steps, pass.bytes_per_step());
+                let seams = &mut Seams::default();
                 let pass =
-                    there_and_back(pass, frames, block_steps, bytes, |pass, segment, turn| {
-                        scores.keep(if turn { segment.len() } else { 0 });
-                        for steps in reader.blocks(segment.clone()) {
-                            self.backend().kernels().viterbi(
-                                pass,
-                                reader.table(self, steps)?,
-                                &mut scores,
-                            );
-                        }
+                    walk(self, &tile, &mut reader, &mut scores, seams, |_, segment, scores| {
                         is_whole = segment.len() == frames;
-                        search.trace(from, (segment, &scores), &mut states);
-                        Ok(())
+                        search.trace(from, (segment, scores), &mut states);
                     })?;
                 best = reader.verdict(self, 0, pass.outcome(0))??;
             }

@@ -102,31 +102,38 @@ fn decode_straight<E: Emission, F: Float>(
     tile: &Tile<'_, E::Observation, F>,
     seams: &mut Seams,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let kernels = model.backend().kernels();
     let mut reader = Reader::new(tile, model.backend(), model.states());
-    let mut scores = Scores::default();
     let mut paths: Vec<_> = tile.lengths().iter().map(|&length| vec![0; length]).collect();
-    let pass = Viterbi::new(model.chain().prepared(), tile.lengths());
-    let bytes_per_step = pass.bytes_per_step();
-
-    let pass = there_and_back(
-        pass,
-        tile.steps(),
-        reader.block_steps,
-        bytes_per_step,
-        |pass, segment, turn| {
-            scores.keep(if turn { segment.len() } else { 0 });
-            for steps in reader.blocks(segment) {
-                kernels.viterbi(pass, reader.table(model, steps.clone())?, &mut scores);
-                seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
-            }
-            trace_back(pass, &scores, &mut paths);
-            Ok(())
-        },
-    )?;
+    let pass = walk(model, tile, &mut reader, &mut Scores::default(), seams, |pass, _, scores| {
+        trace_back(pass, scores, &mut paths);
+    })?;
     let path = |(lane, states)| {
         let verdict = reader.verdict(model, lane, pass.outcome(lane))?;
         Ok(verdict.map(|log_probability| Path { states, log_probability }))
     };
     paths.into_iter().enumerate().map(path).collect()
+}
+
+/// One Viterbi pass. `trace` gets each segment that is walked, with the `scores` kept for it: none
+/// on the way out, and all of its rows on the way back.
+pub(super) fn walk<'a, E: Emission, F: Float>(
+    model: &'a Hmm<E>,
+    tile: &'a Tile<'_, E::Observation, F>,
+    reader: &mut Reader<'_, '_, E::Observation, F>,
+    scores: &mut Scores,
+    seams: &mut Seams,
+    mut trace: impl FnMut(&Viterbi<'_>, Range<usize>, &Scores),
+) -> Result<Viterbi<'a>> {
+    let kernels = model.backend().kernels();
+    let pass = Viterbi::new(model.chain().prepared(), tile.lengths());
+    let (block_steps, bytes_per_step) = (reader.block_steps, pass.bytes_per_step());
+    there_and_back(pass, tile.steps(), block_steps, bytes_per_step, |pass, segment, turn| {
+        scores.keep(if turn { segment.len() } else { 0 });
+        for steps in reader.blocks(segment.clone()) {
+            kernels.viterbi(pass, reader.table(model, steps.clone())?, scores);
+            seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
+        }
+        trace(pass, segment, scores);
+        Ok(())
+    })
 }
