@@ -124,16 +124,16 @@ pub(super) fn from_rows<'a>(
     })
 }
 
-/// Each row of a table in turn, through `row`.
+/// Each row of a table in turn.
 pub(super) fn each_row(
     table: Columns<'_, f64>,
-    row: &mut Vec<f64>,
     mut take: impl FnMut(&[f64]) -> Outcome,
 ) -> Outcome {
+    let mut row = Vec::new();
     (0..table.column(0).len()).try_for_each(|step| {
         row.clear();
         row.extend((0..table.width()).map(|state| table.column(state)[step]));
-        take(row).map_err(|_| step)
+        take(&row).map_err(|_| step)
     })
 }
 

@@ -115,7 +115,7 @@ impl Window {
         done: &mut Vec<Vec<f64>>,
     ) -> Outcome {
         let states = model.states();
-        each_row(table, &mut Vec::new(), |row| {
+        each_row(table, |row| {
             self.pending.extend(row);
             let frames = self.pending.len() / states;
             let mut rows = vec![0.0; frames.saturating_sub(self.lag) * states];

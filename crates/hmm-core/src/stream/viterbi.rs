@@ -173,7 +173,7 @@ impl Lattice {
             return self.add_rows(model, table).inspect(|()| self.frames += table.column(0).len());
         };
         let (states, mut buffer) = (model.states(), Buffer::default());
-        each_row(table, &mut Vec::new(), |row| {
+        each_row(table, |row| {
             self.add_rows(model, from_rows(&mut buffer, states, row))?;
             self.log_densities.extend(row);
             self.frames += 1;
