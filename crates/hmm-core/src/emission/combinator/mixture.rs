@@ -187,6 +187,7 @@ impl<E: Trainable> Trainable for Mixture<E> {
         safeguards: &Safeguards<'_, E::Observation>,
         rng: &mut dyn Rng,
     ) -> Result<()> {
+        // The components change, so shares that a block has kept must not be found again.
         self.set_weights(self.weights.clone());
         if !safeguards.split {
             safeguards.signals.unsplit.set(true);
