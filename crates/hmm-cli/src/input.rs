@@ -7,9 +7,8 @@ use std::sync::mpsc;
 use std::{panic, thread};
 
 use anyhow::Result;
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
-use hmm_batch::Corpus;
 use hmm_io::data::{Batch, Decimal, Options, Pace, Reader, Summary};
 use indicatif::ProgressBar;
 use same_file::Handle;
@@ -64,16 +63,6 @@ pub struct Data {
     /// The line of the column names, or 0 if there is none [default: as the file shows]
     #[arg(long, help_heading = "Data", value_name = "LINE")]
     header: Option<u64>,
-
-    /// The precision to compute in; f32 is faster
-    #[arg(long, help_heading = "Data", default_value = "f64")]
-    pub precision: Precision,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Precision {
-    F32,
-    F64,
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
@@ -155,24 +144,3 @@ impl Data {
         Ok(())
     }
 }
-
-/// A copy of a batch in `f32`.
-pub fn narrowed(batch: &Batch) -> hmm_core::Result<Corpus<'static, f32>> {
-    let values: Vec<_> = batch.values().iter().map(|&value| value as f32).collect();
-    let lengths: Vec<_> = batch.spans().iter().map(|span| span.frames.len()).collect();
-    Corpus::new(values, batch.width(), &lengths)
-}
-
-/// Evaluates `$work` with `$sequences` bound to the batch in the precision that was asked for.
-macro_rules! at_precision {
-    ($data:expr, $batch:expr, |$sequences:ident| $work:expr) => {
-        if $data.precision == $crate::input::Precision::F32 {
-            let $sequences = &$crate::input::narrowed($batch)?;
-            $work
-        } else {
-            let $sequences = $batch;
-            $work
-        }
-    };
-}
-pub(crate) use at_precision;

@@ -1,6 +1,7 @@
 //! The `hmmkit` command. It reads, calls the library and writes: it holds no algorithm.
 
 mod commands;
+mod compute;
 mod failure;
 mod family;
 mod input;
@@ -10,12 +11,12 @@ mod report;
 mod scoring;
 mod training;
 
-use std::num::NonZeroU16;
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use crate::commands::Command;
+use crate::compute::Compute;
 
 /// Hidden Markov models, from a spreadsheet to a classified corpus.
 ///
@@ -38,30 +39,20 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
 
-    /// The threads to compute on [default: one for each core]
-    #[arg(long, global = true, value_name = "N", help_heading = "General", value_parser = threads)]
-    threads: Option<NonZeroU16>,
+    #[command(flatten)]
+    compute: Compute,
 
     /// Report nothing but errors
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
 }
 
-fn threads(text: &str) -> Result<NonZeroU16, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|count: &NonZeroU16| count.get() <= 1024)
-        .ok_or("it must be from 1 to 1024")
-}
-
 fn run(arguments: Arguments) -> anyhow::Result<()> {
     if arguments.quiet {
         report::silence();
     }
-    if let Some(threads) = arguments.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
-    }
-    arguments.command.run()
+    arguments.compute.limit_threads()?;
+    arguments.command.run(&arguments.compute)
 }
 
 fn main() -> ExitCode {

@@ -9,6 +9,7 @@ use hmm_core::emission::Boxed;
 use hmm_io::data::Reader;
 use hmm_io::{Content, ModelFile};
 
+use crate::compute::Compute;
 use crate::input::Data;
 
 #[derive(Args)]
@@ -23,8 +24,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn load(&self) -> Result<Model> {
-        self.pick(ModelFile::load(&self.path)?)
+    pub fn load(&self, compute: &Compute) -> Result<Model> {
+        self.pick(compute.load(&self.path)?)
     }
 
     pub fn pick(&self, file: ModelFile) -> Result<Model> {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use hmm_batch::Trainer;
 use hmm_core::emission::Boxed;
-use hmm_core::{Fit, Hmm, RepairKind, Stop};
+use hmm_core::{Backend, Fit, Hmm, RepairKind, Stop};
 use hmm_io::data::{Reader, Summary};
 use hmm_io::{Destination, ModelFile};
 use indicatif::ProgressBar;
@@ -90,11 +90,22 @@ impl Training {
         model.emissions().iter().try_for_each(|emission| self.shape.check_fits(emission))
     }
 
-    pub fn trainer(&self, states: usize, template: Boxed) -> hmm_core::Result<Trainer<Boxed>> {
-        match self.topology {
+    pub fn trainer(
+        &self,
+        states: usize,
+        template: Boxed,
+        backend: Backend,
+    ) -> hmm_core::Result<Trainer<Boxed>> {
+        let trainer = match self.topology {
             None | Some(Topology::Ergodic) => Trainer::ergodic(states, template),
             Some(Topology::LeftRight) => Trainer::left_to_right(states, template),
+        }?;
+        if trainer.template().backend() == backend {
+            return Ok(trainer);
         }
+        // A trainer takes its back end only from a given chain.
+        let model = trainer.template().clone().with_backend(backend);
+        Trainer::with_chain(model.chain().clone(), model.emissions().to_vec())
     }
 
     /// `trainer` with these settings, and its steps counted on `bar`.

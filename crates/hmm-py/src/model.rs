@@ -4,7 +4,7 @@ use std::slice;
 
 use hmm_batch::{Trainer, align_states, score_matrix, smooth_all, viterbi_all};
 use hmm_core::emission::{Boxed, Regression};
-use hmm_core::{Hmm, IntoMatrix, MAX_PATHS, Path, Posterior, Simulation};
+use hmm_core::{Backend, Hmm, IntoMatrix, MAX_PATHS, Path, Posterior, Simulation};
 use numpy::{IntoPyArray, ToPyArray};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
@@ -42,6 +42,23 @@ impl Model {
     #[getter]
     fn chain(&self) -> Chain {
         Chain(self.0.chain().clone())
+    }
+
+    #[getter]
+    fn backend(&self) -> &'static str {
+        self.0.backend().name()
+    }
+
+    /// The same on the back end of this name. `None` leaves it as it is.
+    fn with_backend<'py>(
+        this: Bound<'py, Self>,
+        name: Option<&Bound<'_, PyAny>>,
+    ) -> Result<Bound<'py, Self>> {
+        let model = &this.get().0;
+        Ok(match name.map(backend).transpose()?.filter(|&backend| backend != model.backend()) {
+            Some(backend) => Bound::new(this.py(), Self(model.clone().with_backend(backend)))?,
+            None => this,
+        })
     }
 
     /// The description of each state's family, where it has one.
@@ -233,6 +250,14 @@ impl Pairs {
         let refusal = || PyIndexError::new_err(format!("no pair of frames starts at {frame}"));
         Ok(square(py, pairs.ok_or_else(refusal)?))
     }
+}
+
+fn backend(name: &Bound<'_, PyAny>) -> Result<Backend> {
+    let available = Backend::available();
+    let found = available.iter().find(|backend| name.eq(backend.name()).unwrap_or(false));
+    let refusal =
+        || Error::value(format!("backend is {name:?}, but this processor has {available:?}"));
+    found.copied().ok_or_else(refusal)
 }
 
 fn square(py: Python<'_>, entries: impl IntoMatrix) -> Matrix<'_> {

@@ -39,6 +39,11 @@ impl Trainer {
         Ok(Self(options.apply(trainer)?, None))
     }
 
+    #[getter]
+    fn backend(&self) -> &'static str {
+        self.0.template().backend().name()
+    }
+
     #[staticmethod]
     fn with_chain(model: &Model, options: Options) -> Result<Self> {
         let trainer = Inner::with_chain(model.0.chain().clone(), model.0.emissions().to_vec())?;

@@ -7,8 +7,9 @@ use hmm_batch::viterbi_all;
 use hmm_core::{MAX_PATHS, Path, Sequences};
 use hmm_io::data::{Pace, Span};
 
+use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
 
@@ -37,11 +38,11 @@ pub struct Decode {
 }
 
 impl Decode {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let (hmm, mut table) = (model.hmm(), self.table());
         self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            at_precision!(self.data, batch, |sequences| match self.n_best {
+            at_precision!(compute, batch, |sequences| match self.n_best {
                 None =>
                     for (span, path) in
                         batch.spans().iter().zip(viterbi_all(hmm, sequences).in_batch(batch)?)

@@ -5,6 +5,7 @@ use clap::Args;
 use hmm_core::{Sequences, stream};
 use hmm_io::data::Pace;
 
+use crate::compute::Compute;
 use crate::failure::Locate;
 use crate::input::Data;
 use crate::model::Choice;
@@ -27,8 +28,8 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let mut table = Table::of_frames(self.data.time.as_deref(), &model.states);
         let pace = if self.data.is_piped() { Pace::Live } else { Pace::Bounded };
         let mut filter = stream::Filter::new(model.hmm().clone());

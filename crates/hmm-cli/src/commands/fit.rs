@@ -10,8 +10,9 @@ use hmm_io::data::{Batch, Reader};
 use hmm_io::{Content, Label, ModelFile};
 use indicatif::ProgressBar;
 
+use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::report::{self, say};
 use crate::training::{self, Training, ending, warnings};
 use crate::{family, output};
@@ -49,13 +50,13 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, compute: &Compute) -> Result<()> {
         let destination = output::destination(
             &self.output,
             output::MODEL,
             self.data.paths().chain(self.init.as_deref()),
         )?;
-        let start = self.start()?;
+        let start = self.start(compute)?;
         let reader = match &start {
             Some(file) => Reader::for_model(self.data.options(), file)?,
             None => self.training.reader(&self.data),
@@ -66,15 +67,19 @@ impl Fit {
             Some(file) => Trainer::from_model(file.models()[0].clone()),
             None => {
                 let states = self.states.context("--states is needed")?;
-                self.training.trainer(states, self.training.template(states, &summary)?)?
+                self.training.trainer(
+                    states,
+                    self.training.template(states, &summary)?,
+                    compute.backend,
+                )?
             }
         };
 
         let bar = report::progress("Training", "steps");
         let trainer = self.training.steer(trainer, &bar)?;
         let mut file = match labels(&batch)? {
-            Some(labels) => self.classifier(&trainer, &batch, &labels, &bar)?,
-            None => self.model(&trainer, &batch, &bar)?,
+            Some(labels) => classifier(compute, &trainer, &batch, &labels, &bar)?,
+            None => model(compute, &trainer, &batch, &bar)?,
         };
         if let Some(start) = &start {
             file = start.columns().into_iter().try_fold(file, ModelFile::with_columns)?;
@@ -88,9 +93,9 @@ impl Fit {
         Ok(())
     }
 
-    fn start(&self) -> Result<Option<ModelFile>> {
+    fn start(&self, compute: &Compute) -> Result<Option<ModelFile>> {
         let Some(path) = &self.init else { return Ok(None) };
-        let (file, path) = (ModelFile::load(path)?, path.display());
+        let (file, path) = (compute.load(path)?, path.display());
         let Content::Model(model) = file.content() else {
             bail!("{path} is a classifier, but --init takes a single model");
         };
@@ -99,64 +104,62 @@ impl Fit {
         self.training.check_fits(model).with_context(|| path.to_string())?;
         Ok(Some(file))
     }
+}
 
-    fn model(
-        &self,
-        trainer: &Trainer<Boxed>,
-        batch: &Batch,
-        bar: &ProgressBar,
-    ) -> Result<ModelFile> {
-        let fit =
-            at_precision!(self.data, batch, |sequences| trainer.fit(sequences)).in_batch(batch)?;
-        bar.finish_and_clear();
-        say(format_args!(
-            "Training {} after {} steps\n  log-likelihood {:.4}, {} parameters, AIC {:.2}, BIC {:.2}",
-            ending(&fit),
-            fit.objectives.len() - 1,
-            fit.log_likelihood,
-            fit.free_parameters,
-            fit.aic(),
-            fit.bic()
-        ));
-        warnings(&fit).for_each(|warning| say(format_args!("warning: {warning}")));
-        Ok(fit.model.into())
-    }
+fn model(
+    compute: &Compute,
+    trainer: &Trainer<Boxed>,
+    batch: &Batch,
+    bar: &ProgressBar,
+) -> Result<ModelFile> {
+    let fit = at_precision!(compute, batch, |sequences| trainer.fit(sequences)).in_batch(batch)?;
+    bar.finish_and_clear();
+    say(format_args!(
+        "Training {} after {} steps\n  log-likelihood {:.4}, {} parameters, AIC {:.2}, BIC {:.2}",
+        ending(&fit),
+        fit.objectives.len() - 1,
+        fit.log_likelihood,
+        fit.free_parameters,
+        fit.aic(),
+        fit.bic()
+    ));
+    warnings(&fit).for_each(|warning| say(format_args!("warning: {warning}")));
+    Ok(fit.model.into())
+}
 
-    fn classifier(
-        &self,
-        trainer: &Trainer<Boxed>,
-        batch: &Batch,
-        labels: &[Label],
-        bar: &ProgressBar,
-    ) -> Result<ModelFile> {
-        let fitted = at_precision!(self.data, batch, |sequences| Classifier::fit_reported(
-            trainer, sequences, labels
-        ));
-        let (classifier, fits) = fitted.in_batch(batch)?;
-        bar.finish_and_clear();
-        let classes = || classifier.labels().iter().zip(&fits);
-        let row = |(label, fit): (&Label, &hmm_core::Fit<Boxed>)| {
-            let (steps, score) = (fit.objectives.len() - 1, fit.log_likelihood);
-            [
-                label.to_string(),
-                fit.frames.to_string(),
-                format!("{score:.4}"),
-                steps.to_string(),
-                ending(fit).into(),
-            ]
-        };
-        let header = ["class", "frames", "log-likelihood", "steps", "training"].map(String::from);
-        say(format_args!(
-            "Trained a model for each label\n{}",
-            report::table([header].into_iter().chain(classes().map(row)))
-        ));
-        for (label, fit) in classes() {
-            let label = report::printable(label);
-            warnings(fit)
-                .for_each(|warning| say(format_args!("warning: in class {label}, {warning}")));
-        }
-        Ok(classifier.into())
+fn classifier(
+    compute: &Compute,
+    trainer: &Trainer<Boxed>,
+    batch: &Batch,
+    labels: &[Label],
+    bar: &ProgressBar,
+) -> Result<ModelFile> {
+    let fitted = at_precision!(compute, batch, |sequences| Classifier::fit_reported(
+        trainer, sequences, labels
+    ));
+    let (classifier, fits) = fitted.in_batch(batch)?;
+    bar.finish_and_clear();
+    let classes = || classifier.labels().iter().zip(&fits);
+    let row = |(label, fit): (&Label, &hmm_core::Fit<Boxed>)| {
+        let (steps, score) = (fit.objectives.len() - 1, fit.log_likelihood);
+        [
+            label.to_string(),
+            fit.frames.to_string(),
+            format!("{score:.4}"),
+            steps.to_string(),
+            ending(fit).into(),
+        ]
+    };
+    let header = ["class", "frames", "log-likelihood", "steps", "training"].map(String::from);
+    say(format_args!(
+        "Trained a model for each label\n{}",
+        report::table([header].into_iter().chain(classes().map(row)))
+    ));
+    for (label, fit) in classes() {
+        let label = report::printable(label);
+        warnings(fit).for_each(|warning| say(format_args!("warning: in class {label}, {warning}")));
     }
+    Ok(classifier.into())
 }
 
 /// The label of each sequence, unless none has one.

@@ -11,8 +11,9 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::sample::Draws;
+use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
 
@@ -46,8 +47,8 @@ pub struct Forecast {
 type Next<'a> = hmm_core::Forecast<'a, Boxed>;
 
 impl Forecast {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let draws = self.samples.map(|_| Draws::new(&model, self.steps)).transpose()?;
         let mut table = match &draws {
             None => Table::of_frames(None, &model.states),
@@ -59,7 +60,7 @@ impl Forecast {
             (Filter::new(model.hmm().clone()), StdRng::seed_from_u64(self.seed));
         let start = filter.state().clone();
         self.data.stream(model.reader(&self.data)?, Pace::Bounded, |batch| {
-            at_precision!(self.data, batch, |sequences| {
+            at_precision!(compute, batch, |sequences| {
                 for (index, span) in batch.spans().iter().enumerate() {
                     filter.extend(&sequences.sequence(index)).in_span(batch, index)?;
                     if span.is_finished {

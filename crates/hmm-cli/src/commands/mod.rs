@@ -13,6 +13,8 @@ mod select;
 mod show;
 mod smooth;
 
+use crate::compute::Compute;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     Fit(fit::Fit),
@@ -30,19 +32,19 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, compute: &Compute) -> anyhow::Result<()> {
         match self {
-            Self::Fit(command) => command.run(),
-            Self::Select(command) => command.run(),
-            Self::Show(command) => command.run(),
-            Self::Score(command) => command.run(),
-            Self::Decode(command) => command.run(),
-            Self::Filter(command) => command.run(),
-            Self::Smooth(command) => command.run(),
-            Self::Classify(command) => command.run(),
-            Self::Forecast(command) => command.run(),
-            Self::Sample(command) => command.run(),
-            Self::Plot(command) => command.run(),
+            Self::Fit(command) => command.run(compute),
+            Self::Select(command) => command.run(compute),
+            Self::Show(command) => command.run(compute),
+            Self::Score(command) => command.run(compute),
+            Self::Decode(command) => command.run(compute),
+            Self::Filter(command) => command.run(compute),
+            Self::Smooth(command) => command.run(compute),
+            Self::Classify(command) => command.run(compute),
+            Self::Forecast(command) => command.run(compute),
+            Self::Sample(command) => command.run(compute),
+            Self::Plot(command) => command.run(compute),
             Self::Completions(command) => command.run(),
         }
     }

@@ -6,6 +6,7 @@ use hmm_core::Simulation;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
+use crate::compute::Compute;
 use crate::model::{Choice, Model, column_names};
 use crate::output::Table;
 
@@ -35,8 +36,8 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let (draws, mut rng) = (Draws::new(&model, self.frames)?, StdRng::seed_from_u64(self.seed));
         let mut table = Table::of_frames(None, draws.header());
         for id in (0..self.sequences).map(|id| id.to_string()) {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use hmm_batch::Classifier;
 
+use crate::compute::Compute;
 use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
@@ -24,11 +25,11 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let mut table = Table::new(["id", "frames", "log_likelihood"]);
         let alone = Classifier::new([((), model.hmm().clone())])?;
-        scoring::stream(&self.data, model.reader(&self.data)?, &alone, |spans, found| {
+        scoring::stream(&self.data, compute, model.reader(&self.data)?, &alone, |spans, found| {
             for (span, score) in spans.iter().zip(found.scores().rows()) {
                 table.row(&span.id)?.count(span.frames.end)?.floats(score)?.end()?;
             }

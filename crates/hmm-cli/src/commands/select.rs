@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use hmm_batch::{Criterion, select_states};
 
+use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
 use crate::family::count;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::output::{self, Table};
 use crate::report::{self, say};
 use crate::training::{self, Training, ending, warnings};
@@ -59,7 +60,7 @@ fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
 }
 
 impl Select {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, compute: &Compute) -> Result<()> {
         let check = |path: &PathBuf| output::destination(path, output::MODEL, self.data.paths());
         let destination = self.output.as_ref().map(check).transpose()?;
         let (batch, summary) = self.data.read(&self.training.reader(&self.data))?;
@@ -73,9 +74,11 @@ impl Select {
         };
 
         let bar = report::progress("Training", "steps");
-        let trainer =
-            |states| self.training.steer(self.training.trainer(states, template.clone())?, &bar);
-        let selection = at_precision!(self.data, &batch, |sequences| select_states(
+        let trainer = |states| {
+            self.training
+                .steer(self.training.trainer(states, template.clone(), compute.backend)?, &bar)
+        };
+        let selection = at_precision!(compute, &batch, |sequences| select_states(
             counts, trainer, sequences, criterion
         ));
         bar.finish_and_clear();

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use hmm_core::emission::Boxed;
 use hmm_core::{Chain, Hmm};
-use hmm_io::{Content, Describe, ModelFile};
+use hmm_io::{Content, Describe};
 use serde_json::Value;
 
+use crate::compute::Compute;
 use crate::model::{Choice, state_names};
 use crate::report::{printable, rounded, table};
 
@@ -24,8 +25,8 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self) -> Result<()> {
-        let file = ModelFile::load(&self.model.path)?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let file = compute.load(&self.model.path)?;
         let mut text = file.columns().map_or(String::new(), |columns| {
             format!("Columns: {}\n\n", printable(&columns.join(", ")))
         });

@@ -7,8 +7,9 @@ use clap::Args;
 use hmm_core::Sequences;
 use hmm_io::data::Pace;
 
+use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
-use crate::input::{Data, at_precision};
+use crate::input::Data;
 use crate::model::Choice;
 use crate::output::Table;
 
@@ -26,11 +27,11 @@ pub struct Smooth {
 }
 
 impl Smooth {
-    pub fn run(self) -> Result<()> {
-        let model = self.model.load()?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let model = self.model.load(compute)?;
         let mut table = Table::of_frames(self.data.time.as_deref(), &model.states);
         self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            at_precision!(self.data, batch, |sequences| {
+            at_precision!(compute, batch, |sequences| {
                 for (index, span) in batch.spans().iter().enumerate() {
                     let mut written = Ok(());
                     let smoothed =

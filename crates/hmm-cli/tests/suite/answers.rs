@@ -1,5 +1,9 @@
 //! What the commands print, against answers worked by hand.
 
+use hmm_core::Backend;
+use hmm_io::ModelFile;
+use hmm_io::data::{Options, Reader};
+
 use crate::{Desk, LEVELS, assert_near};
 
 const WEEK: &str = "date,x\nMon,0\nTue,0.5\nWed,10\nThu,NA\nFri,9\n";
@@ -170,4 +174,34 @@ fn end_probabilities_count_once_the_sequence_is_finished() {
     desk.run("fit drawn.csv --states 2 --end --restarts 3 -o fitted.json");
     let end: Vec<f64> = serde_json::from_value(desk.json("fitted.json")["end"].take()).unwrap();
     assert_near(&end, &[0.0, 0.5], 0.06);
+}
+
+#[test]
+fn each_back_end_gives_the_bits_that_it_gives_in_rust() {
+    let desk = Desk::new().with_all("examples/data", ".");
+    let data = "japanese-vowels-test.csv";
+    desk.run(&format!("fit {data} --states 2 --max-iter 1 --restarts 1 -o all.json"));
+    let file = ModelFile::load(desk.path("all.json")).unwrap();
+    let reader = Reader::for_model(Options::default(), &file).unwrap();
+    let (batch, _) = reader.read([desk.path(data)]).unwrap();
+    for backend in Backend::available() {
+        let model = file.models()[0].clone().with_backend(backend);
+        let expected = hmm_batch::score_matrix(&[model], &batch).unwrap().into_vec();
+        for (command, column) in
+            [("classify", "log_likelihood_1"), ("score --class 1", "log_likelihood")]
+        {
+            let found = desk.run(&format!("{command} all.json {data} --backend {backend}"));
+            assert_eq!(found.numbers(column), expected, "{command} on {backend}");
+        }
+    }
+    desk.refuse(&format!("classify all.json {data} --backend mmx"), "possible values: portable");
+}
+
+#[test]
+fn commands_that_read_no_data_take_the_general_options() {
+    for command in ["show levels.json", "sample levels.json --frames 3"] {
+        let desk = Desk::new();
+        let found = desk.run(&format!("{command} --precision f32 --backend portable --threads 1"));
+        assert_eq!(found.text, desk.run(command).text);
+    }
 }

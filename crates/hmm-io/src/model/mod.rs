@@ -14,9 +14,9 @@ use std::io::Read;
 use std::path::Path;
 
 use hmm_batch::Classifier;
-use hmm_core::Hmm;
 use hmm_core::emission::{Boxed, Emission};
 use hmm_core::engine::check_length;
+use hmm_core::{Backend, Hmm};
 use serde_json::Value;
 
 pub use describe::Describe;
@@ -99,6 +99,26 @@ impl<E: Emission> ModelFile<E> {
         let names = names.into_iter().map(Into::into);
         self.states[model] = Some(distinct("states", names, self.models()[model].states())?);
         Ok(self)
+    }
+
+    /// [`Hmm::with_backend`] for every model. The back end is not saved.
+    pub fn with_backend(self, backend: Backend) -> Self
+    where
+        E: Clone,
+    {
+        if self.models().iter().all(|model| model.backend() == backend) {
+            return self;
+        }
+        let content = match self.content {
+            Content::Model(model) => Content::Model(model.with_backend(backend)),
+            Content::Classifier(old) => {
+                let models = old.models().iter().map(|model| model.clone().with_backend(backend));
+                let new = Classifier::new(old.labels().iter().cloned().zip(models))
+                    .and_then(|new| new.with_priors(old.priors()));
+                Content::Classifier(new.expect("the parts of a classifier"))
+            }
+        };
+        Self { content, ..self }
     }
 
     /// The model or the classifier.

@@ -51,6 +51,8 @@ class BaseHMM(Training):
         The default of `decode`.
     verbose, n_jobs
         Whether to print each step, and the most threads to use.
+    backend
+        The SIMD instructions: "portable", "avx2" or "avx512". By default, the processor's best.
 
     Attributes
     ----------

@@ -1,5 +1,6 @@
 """Several models at once."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -17,13 +18,18 @@ from ._reader import Reader
 
 
 def score_matrix(
-    models: Iterable[BaseHMM], X: Any, lengths: Any = None, *, n_jobs: int | None = None
+    models: Iterable[BaseHMM],
+    X: Any,
+    lengths: Any = None,
+    *,
+    n_jobs: int | None = None,
+    backend: str | None = None,
 ) -> Floats:
     """Log-likelihoods, with a row for each sequence and a column for each model.
 
-    An impossible sequence scores -inf, and affects no other.
+    An impossible sequence scores -inf, and affects no other. `backend` overrides the models' own.
     """
-    natives, reader = together(list(models))
+    natives, reader = together(list(models), backend)
     return _native.score_matrix(natives, reader.read(X, lengths), n_jobs)
 
 
@@ -41,8 +47,8 @@ class HMMClassifier(Estimator):
     priors
         The probability of each class beforehand: by label, or in the order of `classes_`. By
         default, its share of the training sequences.
-    n_jobs
-        The most threads to use. By default, the estimator's.
+    n_jobs, backend
+        The most threads to use, and the SIMD instructions. By default, the estimator's.
 
     Attributes
     ----------
@@ -62,6 +68,7 @@ class HMMClassifier(Estimator):
     _: KW_ONLY
     priors: Any = None
     n_jobs: int | None = None
+    backend: str | None = None
 
     if TYPE_CHECKING:
 
@@ -86,10 +93,11 @@ class HMMClassifier(Estimator):
         """Fits a copy of the estimator to the sequences of each label, in parallel."""
         if not isinstance(estimator := self.estimator, BaseHMM):
             raise TypeError(f"estimator is {estimator!r}, but must be one of hmmkit's models")
+        estimator = copy.copy(estimator).set_params(backend=self._setting("backend"))
         classes, numbers = np.unique(_labels(y), return_inverse=True)
         reader, data = estimator._training_data(X, lengths, many=True)
         plan = estimator._shared_plan(reader, data, len(classes))
-        fits, shares = plan.trainer.fit_classes(data, numbers.tolist(), self._n_jobs())
+        fits, shares = plan.trainer.fit_classes(data, numbers.tolist(), self._setting("n_jobs"))
         priors = shares if self.priors is None else _in_order(self.priors, classes.tolist())
         self.priors_ = _native.checked_priors([model for model, _ in fits], priors)
         self.models_ = [estimator._fitted_copy(*fit, plan, reader) for fit in fits]
@@ -130,18 +138,18 @@ class HMMClassifier(Estimator):
         tags.target_tags.required = True
         return tags
 
-    def _n_jobs(self) -> int | None:
-        return self.estimator.n_jobs if self.n_jobs is None else self.n_jobs
+    def _setting(self, name: str) -> Any:
+        return getattr(self.estimator, name) if (own := getattr(self, name)) is None else own
 
     def _together(self) -> tuple[list[_native.Model], Reader]:
         if "models_" not in vars(self):
             raise NotFittedError("HMMClassifier has no models: fit it, or use from_models")
-        return together(self.models_)
+        return together(self.models_, self._setting("backend"))
 
     def _classify(self, X: Any, lengths: Any) -> tuple[States, Floats]:
         models, reader = self._together()
         data = reader.read(X, lengths, many=True)
-        return _native.classify(models, self.priors_, data, self._n_jobs())
+        return _native.classify(models, self.priors_, data, self._setting("n_jobs"))
 
 
 def _in_order(priors: Any, labels: Iterable[Any]) -> Any:

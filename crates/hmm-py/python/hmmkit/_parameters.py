@@ -38,6 +38,7 @@ class Compiled(NamedTuple):
 @dataclass(eq=False, repr=False, kw_only=True)
 class Parameters(Estimator):
     n_jobs: int | None = None
+    backend: str | None = None
 
     # The parameters of the emissions, with their letters.
     _EMISSION: ClassVar[dict[str, str]]
@@ -135,7 +136,8 @@ class Parameters(Estimator):
         snapshots = [bytearray(array.data) for array in arrays]
         chain, emissions = self._chain(state), self._emissions(state)
         reader = Reader(emissions, self._columns())
-        cache = Compiled(reader.model(chain, emissions), reader, emissions, snapshots, arrays)
+        model = reader.model(chain, emissions, self.backend)
+        cache = Compiled(model, reader, emissions, snapshots, arrays)
         state["_cache"] = cache
         if "emissions_" not in self._EMISSION:
             state["n_features"] = self._values(emissions)["n_features"]
@@ -159,11 +161,13 @@ def names_array(columns: Sequence[str] | None) -> Any:
     return None if columns is None else np.broadcast_to(np.array(columns, object), len(columns))
 
 
-def together(models: Sequence[Parameters]) -> tuple[list[_native.Model], Reader]:
-    """Rust models that can share their data, and its reader."""
+def together(
+    models: Sequence[Parameters], backend: str | None = None
+) -> tuple[list[_native.Model], Reader]:
+    """Rust models that can share their data, and its reader. `backend` overrides their own."""
     if len(models) == 1 and isinstance(models[0], Parameters):
         alone = models[0]._compiled()
-        return [alone.model], alone.reader
+        return [alone.model.with_backend(backend)], alone.reader
     if not models:
         raise ValueError("there are no models")
     for index, model in enumerate(models):
@@ -175,6 +179,9 @@ def together(models: Sequence[Parameters]) -> tuple[list[_native.Model], Reader]
     if other := next((one for one in named if one.columns != reader.columns), None):
         raise ValueError(f"the models' columns differ: {reader.columns} and {other.columns}")
     if not any(one.reader.densities for one in compiled):
-        return [one.model for one in compiled], reader
+        return [one.model.with_backend(backend) for one in compiled], reader
     reader = Reader((emission for one in compiled for emission in one.emissions), reader.columns)
-    return [reader.model(one.model.chain, one.emissions) for one in compiled], reader
+    return [
+        reader.model(one.model.chain, one.emissions, backend or one.model.backend)
+        for one in compiled
+    ], reader

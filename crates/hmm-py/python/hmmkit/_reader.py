@@ -25,13 +25,15 @@ class Reader:
         self._has_families = any(isinstance(one, Family) for one in emissions)
         self._is_table = not self._has_families and Precomputed.is_table(self.densities)
 
-    def model(self, chain: _native.Chain, emissions: Sequence[Emission]) -> _native.Model:
+    def model(
+        self, chain: _native.Chain, emissions: Sequence[Emission], backend: str | None
+    ) -> _native.Model:
         column: dict[Emission, int] = {
             density: index for index, density in enumerate(self.densities)
         }
         states = [one._description if isinstance(one, Family) else column[one] for one in emissions]
         width = (self._has_families and self.width) or 0
-        return _native.Model(chain, states, (width, len(self.densities)))
+        return _native.Model(chain, states, (width, len(self.densities))).with_backend(backend)
 
     def read(self, X: Any, lengths: Any = None, many: bool = False) -> Data:
         # The usual small call cannot afford the general way.

@@ -11,7 +11,7 @@ from . import _native
 from ._arguments import floats, number, one_of, seed, whole
 from ._data import Columns, Data
 from ._inference import Inference
-from ._native import Chain, Trainer
+from ._native import Trainer
 from ._parameters import CHAIN, Values, names_array
 from ._reader import Reader, emissions_of
 from ._results import Progress, Report
@@ -122,11 +122,14 @@ class Training(Inference):
 
         family, states = emissions[0], len(emissions)
         if kept.keys() & self._EMISSION.keys():
-            trainer = Trainer.from_model(reader.model(self._first_chain(), emissions), options)
+            trainer = Trainer.from_model(self._first_model(reader, emissions), options)
         elif kept or emissions.count(family) < states or not isinstance(family, Family):
-            trainer = Trainer.with_chain(reader.model(self._first_chain(), emissions), options)
+            trainer = Trainer.with_chain(self._first_model(reader, emissions), options)
         else:
             trainer = Trainer.of_shape(states, family._description, self._is_in_order(), options)
+            # A trainer takes its back end only from a given chain.
+            if self.backend not in (None, trainer.backend):
+                trainer = Trainer.with_chain(self._first_model(reader, emissions), options)
         return Plan(trainer.on_progress(self._listener(callback)), emissions)
 
     def _completed(
@@ -145,12 +148,12 @@ class Training(Inference):
             raise ValueError(f"X has {templates[0].width} columns, but the model {first[0].width}")
         freezing = options["freezing"] | {"parts": held}
         settings = options | {"freezing": freezing, "max_iterations": None, "plain": None}
-        trainer = Trainer.with_chain(reader.model(self._first_chain(), first), settings)
+        trainer = Trainer.with_chain(self._first_model(reader, first), settings)
         fitted, _ = trainer.fit(sample, None, None, self.n_jobs)
         return self._emissions(self._values(emissions_of(fitted)) | given)
 
-    def _first_chain(self) -> Chain:
-        """The parts of the chain that are kept, and Rust's default for the others."""
+    def _first_model(self, reader: Reader, emissions: Sequence[Emission]) -> _native.Model:
+        """It has the parts of the chain that are kept, and Rust's default for the others."""
         values, in_order = dict(self._kept()), self._is_in_order()
         if "transmat_" not in values or (in_order and "startprob_" not in values):
             usual = Trainer.usual_chain(self._states(), in_order)
@@ -158,7 +161,7 @@ class Training(Inference):
         chain = self._chain(values)
         if in_order and np.tril(chain.transitions, -1).any():
             raise ValueError('topology is "left-right", but the given transitions also go back')
-        return chain
+        return reader.model(chain, emissions, self.backend)
 
     def _is_in_order(self) -> bool:
         one_of("topology", self.topology, ("ergodic", "left-right"))

@@ -65,7 +65,7 @@ def fit(
 
     def expect(current: _native.Model) -> bytes:
         emissions = emissions_of(current, plan.emissions)
-        step = _Step(reader, current.chain, emissions, model.n_jobs)
+        step = _Step(reader, current.chain, emissions, model.n_jobs, model.backend)
         level = _map(client, _Step.expect, step, parts)
         while len(level) > 1:
             groups = (level[first : first + FAN_IN] for first in range(0, len(level), FAN_IN))
@@ -85,10 +85,11 @@ class _Step:
     chain: _native.Chain
     emissions: Sequence[Emission]
     n_jobs: int | None
+    backend: str | None
 
     def expect(self, part: Data) -> bytes:
         # Arrays that came over the network may not be aligned.
-        model, part = self.reader.model(self.chain, self.emissions), as_floats(part)
+        model, part = self.reader.model(self.chain, self.emissions, self.backend), as_floats(part)
         return model.expect(part, self.n_jobs)
 
 

@@ -8,8 +8,9 @@ use anyhow::{Result, bail};
 use clap::Args;
 use hmm_batch::Classification;
 use hmm_io::data::{Reader, Span};
-use hmm_io::{Content, Label, ModelFile};
+use hmm_io::{Content, Label};
 
+use crate::compute::Compute;
 use crate::input::Data;
 use crate::output::Table;
 use crate::scoring;
@@ -34,8 +35,8 @@ pub struct Classify {
 }
 
 impl Classify {
-    pub fn run(self) -> Result<()> {
-        let file = ModelFile::load(&self.model)?;
+    pub fn run(self, compute: &Compute) -> Result<()> {
+        let file = compute.load(&self.model)?;
         let Content::Classifier(classifier) = file.content() else {
             bail!(
                 "{} is a single model; for a classifier, fit data that has labels",
@@ -44,7 +45,7 @@ impl Classify {
         };
         let reader = Reader::for_model(self.data.options(), &file)?.labelled();
         let (mut answers, mut confusion) = (None, Confusion::new(classifier.labels()));
-        scoring::stream(&self.data, reader, classifier, |spans, found| {
+        scoring::stream(&self.data, compute, reader, classifier, |spans, found| {
             for (span, answer) in spans.iter().zip(found.labels()) {
                 confusion.add(span.label.as_ref(), answer);
             }

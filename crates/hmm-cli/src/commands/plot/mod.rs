@@ -9,9 +9,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use hmm_io::Content;
 use hmm_io::data::{Batch, Reader};
-use hmm_io::{Content, ModelFile};
 
+use crate::compute::Compute;
 use crate::input::Data;
 use crate::model::Choice;
 use crate::output;
@@ -59,7 +60,7 @@ enum Kind {
 }
 
 impl Plot {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, compute: &Compute) -> Result<()> {
         let path = self.model.path.as_path();
 
         let is_raster = self.output.extension().is_some_and(|kind| {
@@ -68,7 +69,7 @@ impl Plot {
         ensure!(!is_raster, "a plot is SVG, so {} has the wrong ending", self.output.display());
         let destination =
             output::destination(&self.output, output::PICTURE, self.data.paths().chain([path]))?;
-        let file = ModelFile::load(path)?;
+        let file = compute.load(path)?;
         let (batch, _) = self.data.read(&Reader::for_model(self.data.options(), &file)?)?;
         let chosen = self.sequence.as_ref().map(|id| {
             let found = batch.spans().iter().position(|span| span.id == *id);
