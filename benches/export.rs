@@ -1,86 +1,105 @@
 //! hmmkit's side of `benches/compare.sh`.
 //!
-//! With no arguments it lists the workloads. With `NAME FOLDER [BACKEND]` it times one, and writes
-//! its models, data, answers and times to the folder for the peers.
+//! With no arguments it lists the workloads. With a [`Request`] in JSON it times one, and writes
+//! its models, data, answers and times to a folder for the other interfaces and the peers.
 
 mod common;
 
-use std::error::Error;
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use common::{EM_ITERATIONS, Instance, Job, Workload};
-use hmmkit::{Backend, Corpus, Float};
+use common::{EM_ITERATIONS, Instance, Job, Result, Workload};
+use hmm_io::ModelFile;
+use hmm_io::data::{Options, Reader};
+use hmmkit::{Backend, Float};
+use serde::Deserialize;
 use serde_json::json;
 
-/// Runs repeat for this long, and the best counts.
-const BUDGET: Duration = Duration::from_millis(700);
+#[derive(Deserialize)]
+struct Request {
+    /// As [`Workload::parse`] takes it; or, with `data`, a model file.
+    workload: String,
+    data: Option<PathBuf>,
+    jobs: Option<Vec<Job>>,
+    folder: PathBuf,
+    backend: Option<String>,
+    /// Of `f64`, `f32` and `one-thread`.
+    variants: Vec<String>,
+    /// Runs repeat for this long, and the best counts.
+    seconds: f64,
+}
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<_> =
-        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let [name, folder, backend @ ..] = &arguments[..] else {
-        common::workloads().iter().for_each(|workload| println!("{}", workload.name));
+fn main() -> Result<()> {
+    let Some(request) = std::env::args().skip(1).find(|argument| argument != "--bench") else {
+        common::table().iter().for_each(|workload| println!("{}", workload.name));
         return Ok(());
     };
-    let workload = common::workloads()
-        .into_iter()
-        .find(|workload| workload.name == name)
-        .ok_or("no such workload")?;
-    let chosen = |candidate: &Backend| backend.iter().all(|name| name == candidate.name());
-    let backend = Backend::available()
-        .into_iter()
-        .rfind(chosen)
-        .ok_or("no such back end on this processor")?;
-    export(&workload, backend, Path::new(folder))
-}
-
-fn export(workload: &Workload, backend: Backend, folder: &Path) -> Result<(), Box<dyn Error>> {
-    let instance = workload.instance(backend)?;
-    let (double, single) = (instance.corpus::<f64>()?, instance.corpus::<f32>()?);
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let write = |name: &str, values: &[f64]| {
-        std::fs::write(
-            folder.join(name),
-            values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>(),
-        )
+    let request: Request = serde_json::from_str(&request)?;
+    let (mut instance, shape) = match &request.data {
+        Some(data) => (read(request.workload.as_ref(), data)?, None),
+        None => Workload::parse(&request.workload).and_then(|it| Ok((it.instance()?, Some(it))))?,
     };
+    let is_chosen = |one: &Backend| request.backend.iter().all(|name| name == one.name());
+    let backend = Backend::available().into_iter().rfind(is_chosen);
+    let backend = backend.ok_or("this processor has no such back end")?;
+    instance.models = instance.models.drain(..).map(|model| model.with_backend(backend)).collect();
 
-    write("frames.f64", &instance.values)?;
-    let mut jobs = serde_json::Map::new();
-    for &job in workload.jobs {
-        let name = format!("{job:?}").to_lowercase();
-        write(&format!("{name}.f64"), &instance.run(job, &double)?)?;
-        let times = json!({
-            "units": instance.units(job),
-            "f64": best_seconds(&instance, job, &double)?,
-            "f32": best_seconds(&instance, job, &single)?,
-            "one_thread": one_thread.install(|| best_seconds(&instance, job, &double))?,
-        });
-        jobs.insert(name, times);
-    }
+    let usual = || vec![Job::Score, Job::Viterbi, Job::Smooth, Job::Em];
+    let jobs = request.jobs.clone().or(shape.clone().map(|it| it.jobs)).unwrap_or_else(usual);
+    let jobs = jobs.into_iter().map(|job| measure(&instance, job, &request));
     let description = json!({
+        "shape": shape,
         "backend": backend.name(),
-        "family": format!("{:?}", workload.family).to_lowercase(),
         "width": instance.width,
         "lengths": instance.lengths,
-        "models": instance.descriptions,
         "iterations": EM_ITERATIONS,
-        "jobs": jobs,
+        "jobs": jobs.collect::<Result<Vec<_>>>()?,
     });
-    Ok(std::fs::write(folder.join("workload.json"), description.to_string())?)
+    let bytes: Vec<_> = instance.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    std::fs::write(request.folder.join("frames.f64"), bytes)?;
+    instance.file()?.save(request.folder.join("models.json"))?;
+    Ok(std::fs::write(request.folder.join("workload.json"), description.to_string())?)
 }
 
-fn best_seconds<F: Float>(
-    instance: &Instance,
-    job: Job,
-    corpus: &Corpus<'_, F>,
-) -> hmmkit::Result<f64> {
-    let (began, mut best) = (Instant::now(), Duration::MAX);
-    while began.elapsed() < BUDGET {
-        let start = Instant::now();
-        std::hint::black_box(instance.run(job, corpus)?);
-        best = best.min(start.elapsed());
+fn read(model: &Path, data: &Path) -> Result<Instance> {
+    let file = ModelFile::load(model)?;
+    let (batch, _) = Reader::for_model(Options::default(), &file)?.read([data])?;
+    Ok(Instance {
+        models: file.models().to_vec(),
+        values: batch.values().to_vec(),
+        lengths: batch.spans().iter().map(|span| span.frames.len()).collect(),
+        width: batch.width(),
+    })
+}
+
+fn measure(instance: &Instance, job: Job, request: &Request) -> Result<serde_json::Value> {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let mut seconds = serde_json::Map::new();
+    for variant in &request.variants {
+        let best = match variant.as_str() {
+            "f32" => best_seconds::<f32>(instance, job, request.seconds),
+            "one-thread" => {
+                one_thread.install(|| best_seconds::<f64>(instance, job, request.seconds))
+            }
+            _ => best_seconds::<f64>(instance, job, request.seconds),
+        };
+        seconds.insert(variant.clone(), best?.into());
     }
-    Ok(best.as_secs_f64())
+    // JSON has no infinity, so the answers go as text.
+    let answers = instance.prepare(job, &instance.corpus::<f64>()?)?()?;
+    let answers: Vec<_> = answers.iter().map(f64::to_string).collect();
+    Ok(json!({"name": job, "units": instance.units(job)?, "seconds": seconds, "answers": answers}))
+}
+
+/// The first run lays the model out, so there are at least two.
+fn best_seconds<F: Float>(instance: &Instance, job: Job, budget: f64) -> Result<f64> {
+    let corpus = instance.corpus::<F>()?;
+    let run = instance.prepare(job, &corpus)?;
+    let (began, mut best, mut runs) = (Instant::now(), f64::INFINITY, 0);
+    while runs < 2 || began.elapsed().as_secs_f64() < budget {
+        let start = Instant::now();
+        std::hint::black_box(run()?);
+        (best, runs) = (best.min(start.elapsed().as_secs_f64()), runs + 1);
+    }
+    Ok(best)
 }

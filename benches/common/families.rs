@@ -1,4 +1,4 @@
-//! Random emissions of each family, with their parameters for the peers.
+//! Random emissions of each family.
 
 use hmmkit::emission::*;
 use hmmkit::nalgebra::DMatrix;
@@ -6,13 +6,14 @@ use hmmkit::rand::rngs::StdRng;
 use hmmkit::rand::{RngExt, SeedableRng};
 use hmmkit::{IntoMatrix, Result};
 use rand_distr::StandardNormal;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 const SYMBOLS: usize = 4;
 const COMPONENTS: usize = 4;
 const TRIALS: u32 = 20;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Family {
     Full,
     Diagonal,
@@ -21,6 +22,11 @@ pub enum Family {
     StudentT,
     /// The last column on the others.
     Regression,
+    /// Of diagonal Gaussians.
+    Mixture,
+    Multinomial,
+    /// A zero-inflated gamma times a von Mises.
+    Movement,
     Exponential,
     Gamma,
     LogNormal,
@@ -28,61 +34,66 @@ pub enum Family {
     VonMises,
     Bernoulli,
     Categorical,
-    Multinomial,
     Poisson,
     NegativeBinomial,
-    /// Of diagonal Gaussians.
-    Mixture,
-    /// A zero-inflated gamma times a von Mises.
-    Movement,
 }
 
-/// An emission, and its named parameters.
-macro_rules! described {
-    ($constructor:expr, $($name:ident = $value:expr),*) => {{
-        $(let $name = $value;)*
-        ($constructor?.boxed(), json!({$(stringify!($name): $name),*}))
-    }};
-}
-
+#[rustfmt::skip]
 impl Family {
+    pub const ALL: [Self; 18] = [
+        Self::Full, Self::Diagonal, Self::Spherical, Self::Tied, Self::StudentT, Self::Regression,
+        Self::Mixture, Self::Multinomial, Self::Movement, Self::Exponential, Self::Gamma, Self::LogNormal,
+        Self::Beta, Self::VonMises, Self::Bernoulli, Self::Categorical, Self::Poisson, Self::NegativeBinomial,
+    ];
+
+    /// The nearest number of columns that it can have.
+    pub fn width(self, wanted: usize) -> usize {
+        match self {
+            Self::Full | Self::Diagonal | Self::Spherical | Self::Tied | Self::StudentT | Self::Mixture => wanted,
+            Self::Regression | Self::Multinomial => wanted.max(2),
+            Self::Movement => 2,
+            _ => 1,
+        }
+    }
+
+    /// Roughly how many a state has.
+    pub fn parameters(self, width: usize) -> usize {
+        match self {
+            Self::Full | Self::Tied | Self::StudentT => width * (width + 3) / 2,
+            Self::Mixture => 2 * COMPONENTS * width,
+            _ => 2 * width,
+        }
+    }
+
     /// One state's emission.
-    #[rustfmt::skip]
-    pub fn draw(self, rng: &mut StdRng, width: usize, separation: f64) -> Result<(Boxed, Value)> {
+    pub fn draw(self, rng: &mut StdRng, width: usize, separation: f64) -> Result<Boxed> {
         let point: Vec<_> = (0..width).map(|_| separation * rng.sample::<f64, _>(StandardNormal)).collect();
         let (unit, other) = (rng.random_range(0.05..0.95_f64), rng.random_range(0.5..1.5_f64));
         Ok(match self {
-            Self::Full => described!(Gaussian::new(&mean, &covariance), mean = point, covariance = covariance(rng, width)),
-            Self::Diagonal => described!(DiagonalGaussian::new(&mean, &variances), mean = point, variances = variances(rng, width)),
-            Self::Spherical => described!(SphericalGaussian::new(&mean, variance), mean = point, variance = other),
-            Self::Tied => {
-                let shared = covariance(&mut StdRng::seed_from_u64(0), width);
-                described!(Gaussian::new(&mean, &covariance).map(|one| one.tied("all")), mean = point, covariance = shared)
-            }
-            Self::StudentT => described!(StudentT::new(&mean, &covariance, dof), mean = point, covariance = covariance(rng, width), dof = 3.0 + 9.0 * unit),
-            Self::Regression => described!(Regression::new([&slopes], [intercept], [[variance]]), slopes = point[1..].to_vec(), intercept = point[0], variance = other),
-            Self::Exponential => described!(Exponential::new(rate), rate = 20.0 * unit * unit),
-            Self::Gamma => described!(Gamma::new(shape, scale), shape = 1.0 + 9.0 * unit, scale = other),
-            Self::LogNormal => described!(LogNormal::new(log_mean, log_sd), log_mean = point[0], log_sd = other),
-            Self::Beta => described!(Beta::new(alpha, beta), alpha = 1.0 + 9.0 * unit, beta = 4.0 * other),
-            Self::VonMises => described!(VonMises::new(direction, concentration), direction = 6.0 * unit, concentration = 4.0 * other),
-            Self::Bernoulli => described!(Bernoulli::new(probability), probability = unit),
-            Self::Categorical => described!(Categorical::new(&probabilities), probabilities = probabilities(rng, SYMBOLS)),
-            Self::Multinomial => described!(Multinomial::new(&probabilities).map(|one| one.with_trials(TRIALS)), probabilities = probabilities(rng, width)),
-            Self::Poisson => described!(Poisson::new(rate), rate = 30.0 * unit),
-            Self::NegativeBinomial => described!(NegativeBinomial::new(average, size), average = 30.0 * unit, size = 4.0 * other),
+            Self::Full => Gaussian::new(point, covariance(rng, width))?.boxed(),
+            Self::Diagonal => DiagonalGaussian::new(point, variances(rng, width))?.boxed(),
+            Self::Spherical => SphericalGaussian::new(point, other)?.boxed(),
+            Self::Tied => Gaussian::new(point, covariance(&mut StdRng::seed_from_u64(0), width))?.tied("all").boxed(),
+            Self::StudentT => StudentT::new(point, covariance(rng, width), 3.0 + 9.0 * unit)?.boxed(),
+            Self::Regression => Regression::new([&point[1..]], [point[0]], [[other]])?.boxed(),
+            Self::Exponential => Exponential::new(20.0 * unit * unit)?.boxed(),
+            Self::Gamma => Gamma::new(1.0 + 9.0 * unit, other)?.boxed(),
+            Self::LogNormal => LogNormal::new(point[0], other)?.boxed(),
+            Self::Beta => Beta::new(1.0 + 9.0 * unit, 4.0 * other)?.boxed(),
+            Self::VonMises => VonMises::new(6.0 * unit, 4.0 * other)?.boxed(),
+            Self::Bernoulli => Bernoulli::new(unit)?.boxed(),
+            Self::Categorical => Categorical::new(probabilities(rng, SYMBOLS))?.boxed(),
+            Self::Multinomial => Multinomial::new(probabilities(rng, width))?.with_trials(TRIALS).boxed(),
+            Self::Poisson => Poisson::new(30.0 * unit)?.boxed(),
+            Self::NegativeBinomial => NegativeBinomial::new(30.0 * unit, 4.0 * other)?.boxed(),
             Self::Mixture => {
-                let parts = (0..COMPONENTS).map(|_| Self::Diagonal.draw(rng, width, separation));
-                let (components, described): (Vec<_>, Vec<_>) = parts.collect::<Result<_>>()?;
-                let each = |name: &str| described.iter().map(|one| one[name].clone()).collect::<Vec<_>>();
-                described!(Mixture::new(&weights, components), weights = probabilities(rng, COMPONENTS), mean = each("mean"), variances = each("variances"))
+                let components = (0..COMPONENTS).map(|_| Self::Diagonal.draw(rng, width, separation));
+                let components = components.collect::<Result<Vec<_>>>()?;
+                Mixture::new(probabilities(rng, COMPONENTS), components)?.boxed()
             }
             Self::Movement => {
-                let (step, mut parameters) = Self::Gamma.draw(rng, 1, separation)?;
-                let (turn, of_turn) = Self::VonMises.draw(rng, 1, separation)?;
-                ["direction", "concentration"].into_iter().for_each(|name| parameters[name] = of_turn[name].clone());
-                parameters["zeros"] = json!(unit / 5.0);
-                (Product::new([ZeroInflated::continuous(unit / 5.0, step)?.boxed(), turn])?.boxed(), parameters)
+                let step = ZeroInflated::continuous(unit / 5.0, Self::Gamma.draw(rng, 1, separation)?)?;
+                Product::new([step.boxed(), Self::VonMises.draw(rng, 1, separation)?])?.boxed()
             }
         })
     }

@@ -1,92 +1,104 @@
-"""Times hmmkit and its peers on the same models and data, checks the answers, and prints ratios."""
+"""Times hmmkit and its peers on the same models and data, checks the answers, and prints ratios.
+
+A WORKLOAD is a row of the table (all by default) or `draw-N`, with any changes after it:
+
+    wide,states=100,frames=5000,family=full,jobs=score+em
+
+The fields are jobs, family, models, states, width, moves, separation, missing, sequences, and
+frames or shortest and longest. With --data it is a model file instead.
+"""
 
 import argparse
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import with_dynamax
-import with_hmmlearn
-import with_pomegranate
-from workload import Array, Attempt, Workload
+import measure
+from arithmetic import peak, share_of_peak
+from report import Row, chart, header, line, summary
+from workload import Workload, exporter
 
-PEERS = {"hmmlearn": with_hmmlearn, "dynamax": with_dynamax, "pomegranate": with_pomegranate}
-EXPORT = ["cargo", "bench", "--quiet", "--bench", "export", "--"]
-BUDGET_SECONDS = 0.7
-TOLERANCE = 1e-6
+EXTRAS = ["f32", "one-thread", "python", "command"]
 
 
-def agrees(job: str, theirs: Array, ours: Array) -> bool:
-    if job == "em":
-        # Peers differ in priors and in what they re-estimate, so only the start must be equal.
-        theirs, ours = theirs[:1], ours[:1]
-    return bool(np.allclose(theirs.ravel(), ours, rtol=TOLERANCE, atol=TOLERANCE))
+def rows(name: str, arguments: argparse.Namespace) -> Iterator[Row]:
+    precision, seconds, columns = arguments.precision, arguments.seconds, arguments.columns
+    with tempfile.TemporaryDirectory() as folder:
+        workload = Workload.export(
+            Path(folder),
+            workload=name,
+            data=arguments.data,
+            jobs=arguments.jobs,
+            backend=arguments.backend,
+            variants=sorted({precision} | {"f32", "one-thread"} & set(columns)),
+            seconds=seconds,
+        )
+        for job, rust in workload.jobs.items():
+            timings: dict[str, measure.Timing | None] = {
+                variant: measure.Timing(best, True) for variant, best in rust.seconds.items()
+            }
+            for column in columns:
+                if column in measure.PEERS:
+                    timings[column] = measure.peer(column, workload, job, seconds)
+                elif column not in timings:
+                    timings[column] = getattr(measure, column)(workload, job, precision, seconds)
+            ours = rust.seconds[precision]
+            shape = workload.shape if name.startswith("draw-") else None
+            share = share_of_peak(workload, job, ours)
+            yield Row(name, shape, job, rust.units, ours, share, timings)
 
 
-def measure(attempt: Attempt, job: str, ours: Array) -> tuple[float, bool]:
-    """The best time of a warm attempt, and whether its answer is hmmkit's."""
-    right = agrees(job, attempt(), ours)
-    times: list[float] = []
-    while sum(times) < BUDGET_SECONDS:
-        start = time.perf_counter()
-        attempt()
-        times.append(time.perf_counter() - start)
-    return min(times), right
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "benches/compare.sh", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
 
+    def words(text: str) -> list[str]:
+        return text.split(",") if text else []
 
-def best_of(peer: str, workload: Workload, job: str) -> tuple[float, bool] | None:
-    """The peer's fastest right form or, if it has none, its fastest wrong one."""
-    results = []
-    for name, attempt in PEERS[peer].attempts(workload, job):
-        try:
-            results.append(measure(attempt, job, workload.answers[job]))
-        except (ValueError, RuntimeError, IndexError) as error:
-            print(f"{name} fails: {str(error).splitlines()[0]}", file=sys.stderr)
-    return min(results, key=lambda result: (not result[1], result[0]), default=None)
-
-
-def compare(name: str, workload: Workload, job: str) -> bool:
-    """Prints one row, and says whether any peer confirmed hmmkit's answer."""
-    ours = workload.jobs[job]
-    results = {peer: best_of(peer, workload, job) for peer in PEERS}
-    timed = [result for result in results.values() if result]
-
-    def ns(seconds: float) -> str:
-        value = seconds / ours["units"] * 1e9
-        return f"{value:.1f}" if value < 100 else f"{value:.0f}"
-
-    cells = [name, job, ns(ours["f64"])]
-    cells += [ns(r[0]) + ("" if r[1] else " (wrong)") if r else "" for r in results.values()]
-    cells.append(f"**{min(seconds for seconds, _ in timed) / ours['f64']:.1f}x**" if timed else "")
-    cells += [f"{ours['f64'] / ours['f32']:.2f}", f"{ours['one_thread'] / ours['f64']:.2f}"]
-    print("| " + " | ".join(cells) + " |", flush=True)
-    return not timed or any(right for _, right in timed)
+    add = parser.add_argument
+    add("workloads", nargs="*", metavar="WORKLOAD")
+    add("--data", help="your own sequences, in any format that the command reads")
+    add("--draws", nargs=2, type=int, metavar=("FIRST", "COUNT"), help="random workloads")
+    add("--jobs", type=words, help="in place of the workloads' own; see benches/common/jobs.rs")
+    add("--backend", choices=["portable", "avx2", "avx512"], help="the best by default")
+    add("--precision", choices=["f64", "f32"], default="f64", help="hmmkit's; peers keep f64")
+    add("--columns", type=words, help=f"of {','.join(EXTRAS + measure.PEERS)}")
+    add("--seconds", type=float, help="to spend on each timing")
+    add("--chart", type=Path, metavar="SVG", help="draw the ratios")
+    arguments = parser.parse_args()
+    if arguments.columns is None:
+        arguments.columns = ([] if arguments.draws else EXTRAS) + measure.PEERS
+    if unknown := set(arguments.columns) - {*EXTRAS, *measure.PEERS}:
+        parser.error(f"there is no column {unknown.pop()}")
+    arguments.seconds = arguments.seconds or (0.15 if arguments.draws else 0.7)
+    return arguments
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="all by default")
-    parser.add_argument("--backend", help="portable, avx2 or avx512; the best by default")
-    arguments = parser.parse_args()
-    names = arguments.workloads or subprocess.check_output(EXPORT, text=True).split()
-    backend = [arguments.backend] if arguments.backend else []
-
-    header = ["Workload", "Job", "hmmkit", *PEERS, "Ratio", "f32 gain", "Threads gain"]
-    print("| " + " | ".join(header) + " |\n|---|---|" + "--:|" * (len(header) - 2))
-    unconfirmed = []
+    arguments = parse()
+    first, count = arguments.draws or (0, 0)
+    names = arguments.workloads + [f"draw-{seed}" for seed in range(first, first + count)]
+    names = names or subprocess.check_output(exporter(), text=True).split()
+    print(f"The peak is {2 * peak() / 1e9:.0f} GFLOP/s. Times are ns for each frame,")
+    print("and model or EM step; or for each byte that is loaded.\n")
+    print(header(arguments.columns))
+    table = []
     for name in names:
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([*EXPORT, name, folder, *backend], check=True)
-            workload = Workload.load(Path(folder))
-        unconfirmed += [
-            f"{name} {job}" for job in workload.jobs if not compare(name, workload, job)
-        ]
-    print(f"\nTimes are ns for each frame, and model or EM step. Back end: {workload.backend}.")
-    if unconfirmed:
-        sys.exit(f"No peer agrees with hmmkit on: {', '.join(unconfirmed)}")
+        try:
+            for row in rows(name, arguments):
+                print(line(row, arguments.columns), flush=True)
+                table.append(row)
+        except subprocess.CalledProcessError:
+            sys.exit(f"hmmkit could not do {name}")
+    if arguments.draws:
+        print(summary(table, arguments.columns))
+    if arguments.chart:
+        chart(table, arguments.chart)
+    if faults := [row.name for row in table if row.disagrees_with_itself]:
+        sys.exit(f"hmmkit's interfaces disagree on: {', '.join(faults)}")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,18 @@ def _fit_diagonal(_: Parameters, x: Any, w: Any) -> Parameters:
     return {"mean": mean, "variances": _average(x**2, w) - mean**2}
 
 
+def _diagonal_with_gaps(p: Parameters, x: Any) -> Any:
+    mean, precision, (x, seen) = p["mean"], 1 / p["variances"], (jnp.nan_to_num(x), ~jnp.isnan(x))
+    constants = mean**2 * precision + jnp.log(2 * jnp.pi / precision)
+    return x @ (mean * precision).T - 0.5 * (x**2 @ precision.T + seen @ constants.T)
+
+
+def _fit_diagonal_with_gaps(_: Parameters, x: Any, w: Any) -> Parameters:
+    x, totals = jnp.nan_to_num(x), w.T @ ~jnp.isnan(x)
+    mean = w.T @ x / totals
+    return {"mean": mean, "variances": w.T @ x**2 / totals - mean**2}
+
+
 def _spherical(p: Parameters, x: Any) -> Any:
     return _diagonal(p | {"variances": p["variance"][:, None] * jnp.ones(x.shape[1])}, x)
 
@@ -82,28 +94,34 @@ def _fit_tied(p: Parameters, x: Any, w: Any) -> Parameters:
     return {"mean": mean, "covariance": jnp.broadcast_to(shared, p["covariance"].shape)}
 
 
+def _student_distances(p: Parameters, x: Any) -> tuple[Any, Any]:
+    return _distances({"mean": p["location"], "covariance": p["scale_matrix"]}, x)
+
+
 def _student(p: Parameters, x: Any) -> Any:
-    (squared, log_det), dof, width = _distances(p, x), p["dof"], x.shape[1]
+    (squared, log_det), dof, width = _student_distances(p, x), p["dof"], x.shape[1]
     constant = gammaln((dof + width) / 2) - gammaln(dof / 2) - width / 2 * jnp.log(jnp.pi * dof)
     return log_det + constant - (dof + width) / 2 * jnp.log1p(squared / dof)
 
 
 def _fit_student(p: Parameters, x: Any, w: Any) -> Parameters:
-    return p | _fit_full(p, x, w * (p["dof"] + x.shape[1]) / (p["dof"] + _distances(p, x)[0]))
+    w *= (p["dof"] + x.shape[1]) / (p["dof"] + _student_distances(p, x)[0])
+    return p | dict(zip(["location", "scale_matrix"], _fit_full(p, x, w).values(), strict=True))
 
 
 def _regression(p: Parameters, x: Any) -> Any:
-    residual = x[:, -1:] - x[:, :-1] @ p["slopes"].T - p["intercept"]
-    return -0.5 * (residual**2 / p["variance"] + jnp.log(2 * jnp.pi * p["variance"]))
+    residual = x[:, -1:] - x[:, :-1] @ p["coefficients"][:, 0].T - p["intercept"][:, 0]
+    variance = p["covariance"][:, 0, 0]
+    return -0.5 * (residual**2 / variance + jnp.log(2 * jnp.pi * variance))
 
 
 def _fit_regression(p: Parameters, x: Any, w: Any) -> Parameters:
     mean, joint = _fit_full(p, x, w).values()
     slopes = jnp.linalg.solve(joint[:, :-1, :-1], joint[:, :-1, -1:])[..., 0]
     return {
-        "slopes": slopes,
-        "intercept": mean[:, -1] - (slopes * mean[:, :-1]).sum(1),
-        "variance": joint[:, -1, -1] - (slopes * joint[:, :-1, -1]).sum(1),
+        "coefficients": slopes[:, None],
+        "intercept": (mean[:, -1] - (slopes * mean[:, :-1]).sum(1))[:, None],
+        "covariance": (joint[:, -1, -1] - (slopes * joint[:, :-1, -1]).sum(1))[:, None, None],
     }
 
 
@@ -146,13 +164,13 @@ def _unit(angles: Any) -> Any:
 
 def _von_mises(p: Parameters, x: Any) -> Any:
     k = p["concentration"]
-    return (_unit(x) @ _unit(p["direction"][:, None]).T - 1) * k - jnp.log(2 * jnp.pi * i0e(k))
+    return (_unit(x) @ _unit(p["mean"][:, None]).T - 1) * k - jnp.log(2 * jnp.pi * i0e(k))
 
 
 def _fit_von_mises(_: Parameters, x: Any, w: Any) -> Parameters:
     cos, sin = _average(_unit(x), w).T
     r = jnp.hypot(cos, sin)
-    return {"direction": jnp.arctan2(sin, cos), "concentration": r * (2 - r**2) / (1 - r**2)}
+    return {"mean": jnp.arctan2(sin, cos), "concentration": r * (2 - r**2) / (1 - r**2)}
 
 
 def _log_gamma_of_counts(x: Any, offset: Any) -> Any:
@@ -165,14 +183,14 @@ def _poisson(p: Parameters, x: Any) -> Any:
 
 
 def _negative_binomial(p: Parameters, x: Any) -> Any:
-    size, q = p["size"], p["average"] / (p["average"] + p["size"])
+    size, q = p["size"], p["mean"] / (p["mean"] + p["size"])
     choose = _log_gamma_of_counts(x, size) - _log_gamma_of_counts(x, 1) - gammaln(size)
     return choose + x * jnp.log(q) + size * jnp.log1p(-q)
 
 
 def _fit_negative_binomial(_: Parameters, x: Any, w: Any) -> Parameters:
     mean, variance = _moments(x, w)
-    return {"average": mean, "size": mean**2 / jnp.maximum(variance - mean, 1e-3)}
+    return {"mean": mean, "size": mean**2 / jnp.maximum(variance - mean, 1e-3)}
 
 
 def _fit_categorical(p: Parameters, x: Any, w: Any) -> Parameters:
@@ -205,32 +223,33 @@ def _fit_mixture(p: Parameters, x: Any, w: Any) -> Parameters:
 
 
 def _movement(p: Parameters, x: Any) -> Any:
-    step, zeros = x[:, :1], p["zeros"]
+    step, zeros = x[:, :1], p["zero_probability"]
     moved = jnp.log1p(-zeros) + _gamma(p, step)
     return jnp.where(step == 0, jnp.log(zeros), moved) + _von_mises(p, x[:, 1:])
 
 
 def _fit_movement(p: Parameters, x: Any, w: Any) -> Parameters:
     step = x[:, :1]
-    zeros = {"zeros": _average(step == 0, w)[:, 0]}
+    zeros = {"zero_probability": _average(step == 0, w)[:, 0]}
     return zeros | _fit_gamma(p, step, w * (step > 0)) | _fit_von_mises(p, x[:, 1:], w)
 
 
 FAMILIES = {
-    "full": Family(_full, _fit_full),
-    "diagonal": Family(_diagonal, _fit_diagonal),
-    "spherical": Family(_spherical, _fit_spherical),
-    "tied": Family(_tied, _fit_tied),
-    "studentt": Family(_student, _fit_student),
+    "gaussian": Family(_full, _fit_full),
+    "diagonal-gaussian": Family(_diagonal, _fit_diagonal),
+    "diagonal-gaussian with gaps": Family(_diagonal_with_gaps, _fit_diagonal_with_gaps),
+    "spherical-gaussian": Family(_spherical, _fit_spherical),
+    "tied gaussian": Family(_tied, _fit_tied),
+    "student-t": Family(_student, _fit_student),
     "regression": Family(_regression, _fit_regression),
     "exponential": Family(
         lambda p, x: jnp.log(p["rate"]) - x * p["rate"],
         lambda _, x, w: {"rate": 1 / _average(x, w)[:, 0]},
     ),
     "gamma": Family(_gamma, _fit_gamma),
-    "lognormal": Family(_log_normal, _fit_log_normal),
+    "log-normal": Family(_log_normal, _fit_log_normal),
     "beta": Family(_beta, _fit_beta),
-    "vonmises": Family(_von_mises, _fit_von_mises),
+    "von-mises": Family(_von_mises, _fit_von_mises),
     "bernoulli": Family(
         lambda p, x: jnp.where(x == 1, jnp.log(p["probability"]), jnp.log1p(-p["probability"])),
         lambda _, x, w: {"probability": _average(x, w)[:, 0]},
@@ -240,7 +259,7 @@ FAMILIES = {
     ),
     "multinomial": Family(_multinomial, _fit_multinomial),
     "poisson": Family(_poisson, lambda _, x, w: {"rate": _average(x, w)[:, 0]}),
-    "negativebinomial": Family(_negative_binomial, _fit_negative_binomial),
-    "mixture": Family(lambda p, x: logsumexp(_components(p, x), 2), _fit_mixture),
-    "movement": Family(_movement, _fit_movement),
+    "negative-binomial": Family(_negative_binomial, _fit_negative_binomial),
+    "mixture(diagonal-gaussian)": Family(lambda p, x: logsumexp(_components(p, x), 2), _fit_mixture),
+    "product(zero-inflated(gamma), von-mises)": Family(_movement, _fit_movement),
 }
