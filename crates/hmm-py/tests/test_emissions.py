@@ -117,6 +117,15 @@ def test_distributions_of_scipy_that_need_care():
         HMM([stats.multivariate_normal([0, 0])], [[1]]).score([1.0, 2.0, 3.0])
 
 
+@pytest.mark.parametrize("variable", [stats.Normal(mu=3, sigma=1), stats.Binomial(n=6, p=0.5)])
+def test_scipys_random_variables_can_be_sampled(variable):
+    model = HMM([variable], [[1]])
+    X = model.sample(2000, random_state=0)[0]
+    assert X.shape == (2000, 1)
+    assert abs(X.mean() - 3) < 0.1
+    assert_array_equal(X, model.sample(2000, random_state=0)[0])
+
+
 def test_an_exception_about_the_whole_array_is_not_masked():
     def density(x):
         if (x < 0).any():

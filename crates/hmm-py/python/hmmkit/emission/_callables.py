@@ -110,9 +110,13 @@ class Distribution(Function):
         return columns if isinstance(columns, int) else None
 
     def _draw(self, count: int, seed: int) -> Floats:
-        if not hasattr(self.distribution, "rvs"):
+        generator = np.random.default_rng(seed)
+        if hasattr(self.distribution, "rvs"):
+            draws = self.distribution.rvs(size=count, random_state=generator)
+        elif hasattr(self.distribution, "sample"):
+            draws = self.distribution.sample(count, rng=generator)
+        else:
             return super()._draw(count, seed)
-        draws = self.distribution.rvs(size=count, random_state=np.random.default_rng(seed))
         return floats("the draws", draws).reshape(count, -1)
 
     def __repr__(self) -> str:
