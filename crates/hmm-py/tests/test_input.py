@@ -56,6 +56,18 @@ def test_forms_of_several_sequences(levels, seed):
     assert_array_equal(levels.predict(parts), np.concatenate([levels.predict(x) for x in parts]))
 
 
+def test_many_short_arrays_cross_as_one(plane):
+    parts = np.split(plane.sample(900, random_state=0)[0], 300)
+    assert len(plane._compiled().reader.read(parts).arrays) == 1
+    assert plane.score(parts) == plane.score(np.array(parts))
+    mixed = [parts[0].astype(np.float32), *(part.astype(np.int8) for part in parts)]
+    assert plane.score(mixed) == plane.score([part.astype(float) for part in mixed])
+    with pytest.raises(ValueError, match="sequence 300, frame 0: found 3 columns"):
+        plane.score([*parts, np.zeros((1, 3))])
+    with pytest.raises(ValueError, match="sequence 300, frame 1: column 0 is inf"):
+        plane.score([*parts, np.array([[0, 0], [np.inf, 0]])])
+
+
 def test_equal_lengths(plane):
     X = plane.sample(40, random_state=0)[0]
     assert plane.score(X.reshape(4, 10, 2)) == plane.score(X, [10] * 4) != plane.score(X)

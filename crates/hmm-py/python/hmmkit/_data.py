@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +19,8 @@ DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 # Rust checks each borrowed array against every other view of the same array. Beyond this many, it
 # is quicker to hide that they are views.
 MOST_VIEWS = 256
+# An array of fewer bytes is quicker to copy than to borrow.
+SHORT = 2048
 
 
 class Data(NamedTuple):
@@ -91,7 +94,7 @@ def gather(X: Any, lengths: Any, width: int | None, columns: Columns, many: bool
     if isinstance(X, Constrained):
         return _each([X], columns)
     if _is_collection(X) and (many or _holds_sequences(X, width)):
-        return _each(X, columns)
+        return _stacked(X) or _each(X, columns)
     if many and columns and set(columns) <= set(columns_of(X) or ()):
         raise ValueError("X is one table of frames; give its lengths, or a list of sequences")
     values = _numbers("X", X, None if many else columns)
@@ -156,6 +159,23 @@ def _holds_sequences(X: Any, width: int | None) -> bool:
             "pass np.array(X) for the first, or np.array(X)[..., None] for the second"
         )
     return True
+
+
+def _stacked(sequences: Any) -> Data | None:
+    """Many short arrays of one kind as one, with no loop in Python. None for any other list."""
+    count = len(sequences)
+    if count <= MOST_VIEWS or set(map(type, sequences)) != {np.ndarray}:
+        return None
+    dtype, *others = set(map(attrgetter("dtype"), sequences))
+    size = sum(map(attrgetter("nbytes"), sequences))
+    if others or dtype.kind not in "biuf" or size > SHORT * count:
+        return None
+    try:
+        stack = _frames("X", np.concatenate(list(sequences)), None)
+    except ValueError:
+        # The general way names the sequence whose shape is wrong.
+        return None
+    return Data([stack], np.fromiter(map(len, sequences), np.intp, count))
 
 
 def _each(sequences: Iterable[Any], columns: Columns) -> Data:
