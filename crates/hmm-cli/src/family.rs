@@ -51,7 +51,6 @@ enum Family {
 #[derive(Clone, Copy, ValueEnum)]
 enum Covariance {
     Full,
-    #[value(alias = "diagonal")]
     Diag,
     Spherical,
     Tied,

@@ -48,13 +48,12 @@ pub struct Training {
 
     /// Also fit where sequences end; a left-right model must then finish in its last state
     #[arg(long)]
-    end: bool,
+    with_end: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Topology {
     Ergodic,
-    #[value(alias = "left-to-right")]
     LeftRight,
 }
 
@@ -114,7 +113,7 @@ impl Training {
         trainer: Trainer<Boxed>,
         bar: &ProgressBar,
     ) -> hmm_core::Result<Trainer<Boxed>> {
-        let trainer = if self.end { trainer.with_end()? } else { trainer };
+        let trainer = if self.with_end { trainer.with_end()? } else { trainer };
         let trainer = self.max_iter.into_iter().fold(trainer, Trainer::max_iterations);
         let trainer = self.tolerance.into_iter().fold(trainer, Trainer::tolerance);
         let trainer = self.restarts.into_iter().fold(trainer, Trainer::starts);

@@ -19,7 +19,7 @@ use crate::output::Table;
 Examples:
   hmmkit decode seasons.json weather.csv --time date
   hmmkit decode islands.json genome.fa --segments
-  hmmkit decode model.json data.csv --n-best 3")]
+  hmmkit decode model.json data.csv --best-paths 3")]
 pub struct Decode {
     #[command(flatten)]
     model: Choice,
@@ -31,7 +31,7 @@ pub struct Decode {
     /// The N likeliest paths, with the columns `rank`, from 1, and `log_probability`
     #[arg(long, value_name = "N")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_PATHS as u64))]
-    n_best: Option<usize>,
+    best_paths: Option<usize>,
 
     #[command(flatten)]
     data: Data,
@@ -42,7 +42,7 @@ impl Decode {
         let model = self.model.load(compute)?;
         let (hmm, mut table) = (model.hmm(), self.table());
         self.data.stream(model.reader(&self.data)?, Pace::Sequences, |batch| {
-            at_precision!(compute, batch, |sequences| match self.n_best {
+            at_precision!(compute, batch, |sequences| match self.best_paths {
                 None =>
                     for (span, path) in
                         batch.spans().iter().zip(viterbi_all(hmm, sequences).in_batch(batch)?)
@@ -72,7 +72,7 @@ impl Decode {
         let time = self.data.time.as_deref();
         let rest = ["state", "rank", "log_probability"]
             .into_iter()
-            .take(if self.n_best.is_some() { 3 } else { 1 });
+            .take(if self.best_paths.is_some() { 3 } else { 1 });
         if !self.segments {
             return Table::of_frames(time, rest);
         }

@@ -23,7 +23,7 @@ pub struct Sample {
     model: Choice,
 
     /// The length of each sequence, unless the model has end probabilities and ends sooner
-    #[arg(long, value_name = "T", alias = "length")]
+    #[arg(long, value_name = "T")]
     frames: usize,
 
     /// The number of sequences

@@ -16,7 +16,7 @@ use crate::output::{self, Table};
 use crate::report::{self, say};
 use crate::training::{self, Training, ending, warnings};
 
-/// Compare numbers of states: states,log_likelihood,parameters,aic,bic,best
+/// Compare numbers of states: states,log_likelihood,free_parameters,aic,bic,best
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -53,7 +53,7 @@ enum Information {
 }
 
 fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
-    let (first, last) = text.split_once("..").or(text.split_once('-')).unwrap_or((text, text));
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
     Some(count(first)?..=count(last)?)
         .filter(|range| !range.is_empty())
         .ok_or("it must not fall".into())
@@ -88,7 +88,7 @@ impl Select {
             training::save(best.clone().into(), &summary, &destination)?;
         }
 
-        let header = ["states", "log_likelihood", "parameters", "aic", "bic"];
+        let header = ["states", "log_likelihood", "free_parameters", "aic", "bic"];
         let mut table = Table::new(
             header.into_iter().chain(self.folds.and(Some("cross_validated"))).chain(["best"]),
         );

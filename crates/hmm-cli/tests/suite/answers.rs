@@ -119,13 +119,15 @@ fn every_command_has_help_with_an_example() {
 fn the_best_paths_come_in_order() {
     // Both states emit 5 equally well, so the chain alone ranks the paths.
     let desk = Desk::new().with("data.csv", "x\n5\n5\n");
-    let paths = desk.run("decode levels.json data.csv --n-best 3");
+    let paths = desk.run("decode levels.json data.csv --best-paths 3");
     assert_eq!(paths.column("state"), ["low", "low", "high", "high", "high", "low"]);
     assert_eq!(paths.numbers("rank"), [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
     let emitted = -25.0 - std::f64::consts::TAU.ln();
     let expected = [0.45, 0.35, 0.15, 0.15].map(|chain: f64| chain.ln() + emitted);
     assert_near(
-        &desk.run("decode levels.json data.csv --n-best 3 --segments").numbers("log_probability"),
+        &desk
+            .run("decode levels.json data.csv --best-paths 3 --segments")
+            .numbers("log_probability"),
         &expected,
         1e-12,
     );
@@ -171,7 +173,7 @@ fn end_probabilities_count_once_the_sequence_is_finished() {
 
     let drawn = desk.run("sample ending.json --frames 1000 --sequences 300").text;
     let desk = desk.with("drawn.csv", drawn);
-    desk.run("fit drawn.csv --states 2 --end --restarts 3 -o fitted.json");
+    desk.run("fit drawn.csv --states 2 --with-end --restarts 3 -o fitted.json");
     let end: Vec<f64> = serde_json::from_value(desk.json("fitted.json")["end"].take()).unwrap();
     assert_near(&end, &[0.0, 0.5], 0.06);
 }

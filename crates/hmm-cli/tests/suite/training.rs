@@ -98,7 +98,7 @@ fn selection_finds_the_number_of_states() {
     let desk = drawn();
     let table = desk.run("select drawn.csv --states 1-2,3 --restarts 3 --max-iter 30 -o best.json");
     assert_eq!(table.column("best"), ["false", "true", "false"]);
-    assert_eq!(table.numbers("parameters"), [2.0, 7.0, 14.0]);
+    assert_eq!(table.numbers("free_parameters"), [2.0, 7.0, 14.0]);
     assert_near(
         &table.numbers("bic")[..1],
         &[2.0 * 1000_f64.ln() - 2.0 * table.numbers("log_likelihood")[0]],
