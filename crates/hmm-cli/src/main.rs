@@ -2,6 +2,7 @@
 
 mod commands;
 mod compute;
+mod destination;
 mod failure;
 mod family;
 mod input;
@@ -9,6 +10,7 @@ mod model;
 mod output;
 mod report;
 mod scoring;
+mod trained;
 mod training;
 
 use std::process::ExitCode;

@@ -6,9 +6,8 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use hmm_batch::Trainer;
 use hmm_core::emission::Boxed;
-use hmm_core::{Backend, Fit, Hmm, RepairKind, Stop};
+use hmm_core::{Backend, Hmm};
 use hmm_io::data::{Reader, Summary};
-use hmm_io::{Destination, ModelFile};
 use indicatif::ProgressBar;
 
 use crate::family::Shape;
@@ -125,35 +124,4 @@ impl Training {
             ControlFlow::Continue(())
         }))
     }
-}
-
-/// Saves a model under the names of the data's columns, unless it has its own.
-pub fn save(mut file: ModelFile, data: &Summary, destination: &Destination) -> Result<()> {
-    if file.columns().is_none() && data.has_names {
-        file = file.with_columns(&data.columns)?;
-    }
-    Ok(destination.write(file.to_json()?.as_bytes())?)
-}
-
-pub fn ending(fit: &Fit<Boxed>) -> &'static str {
-    match fit.stop {
-        Stop::Converged => "converged",
-        Stop::IterationLimit => "reached the iteration limit",
-        Stop::ObjectiveFell => "stopped as the objective fell",
-        _ => "stopped early",
-    }
-}
-
-/// What training still had to mend in its last step.
-pub fn warnings(fit: &Fit<Boxed>) -> impl Iterator<Item = String> {
-    let last =
-        fit.repairs.iter().filter(|repair| repair.iterations.end + 1 >= fit.objectives.len());
-    last.map(|repair| match repair.kind {
-        RepairKind::Starved => format!("state {} has no frames; try fewer states", repair.state),
-        _ => format!(
-            "state {} has a variance at its floor; \
-             look for a constant or repeated column, or try fewer states",
-            repair.state
-        ),
-    })
 }

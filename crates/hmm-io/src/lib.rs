@@ -12,4 +12,4 @@ mod model;
 pub use destination::Destination;
 pub use error::{Error, Result};
 pub use label::Label;
-pub use model::{Content, Describe, MAX_NESTING, ModelFile, emission_from_description};
+pub use model::{Content, Describe, ModelFile, emission_from_description};

@@ -1,4 +1,4 @@
-//! What a fit says about itself, as the fields of the classes in `hmmkit._report`.
+//! What a fit says about itself, as the fields of the classes in `hmmkit._results`.
 
 use hmm_core::Fit;
 use hmm_core::emission::Boxed;

@@ -14,8 +14,9 @@ use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
 use crate::input::Data;
 use crate::report::{self, say};
-use crate::training::{self, Training, ending, warnings};
-use crate::{family, output};
+use crate::trained::{self, ending, warnings};
+use crate::training::Training;
+use crate::{destination, family};
 
 /// Train a model or, if the data has labels, a classifier
 #[derive(Args)]
@@ -51,9 +52,9 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self, compute: &Compute) -> Result<()> {
-        let destination = output::destination(
+        let destination = destination::check(
             &self.output,
-            output::MODEL,
+            destination::MODEL,
             self.data.paths().chain(self.init.as_deref()),
         )?;
         let start = self.start(compute)?;
@@ -88,7 +89,7 @@ impl Fit {
                     .try_fold(file, |file, model| file.with_states(model, names))?;
             }
         }
-        training::save(file, &summary, &destination)?;
+        trained::save(file, &summary, &destination)?;
         say(format_args!("Wrote {}", self.output.display()));
         Ok(())
     }

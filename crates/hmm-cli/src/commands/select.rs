@@ -9,12 +9,14 @@ use clap::{Args, ValueEnum};
 use hmm_batch::{Criterion, select_states};
 
 use crate::compute::{Compute, at_precision};
+use crate::destination;
 use crate::failure::Locate;
 use crate::family::count;
 use crate::input::Data;
-use crate::output::{self, Table};
+use crate::output::Table;
 use crate::report::{self, say};
-use crate::training::{self, Training, ending, warnings};
+use crate::trained::{self, ending, warnings};
+use crate::training::Training;
 
 /// Compare numbers of states: states,log_likelihood,free_parameters,aic,bic,best
 #[derive(Args)]
@@ -61,7 +63,8 @@ fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
 
 impl Select {
     pub fn run(self, compute: &Compute) -> Result<()> {
-        let check = |path: &PathBuf| output::destination(path, output::MODEL, self.data.paths());
+        let check =
+            |path: &PathBuf| destination::check(path, destination::MODEL, self.data.paths());
         let destination = self.output.as_ref().map(check).transpose()?;
         let (batch, summary) = self.data.read(&self.training.reader(&self.data))?;
         let counts: BTreeSet<_> = self.states.iter().cloned().flatten().collect();
@@ -85,7 +88,7 @@ impl Select {
         let selection = selection.in_batch(&batch)?;
         let best = &selection.best().fit.model;
         if let Some(destination) = destination {
-            training::save(best.clone().into(), &summary, &destination)?;
+            trained::save(best.clone().into(), &summary, &destination)?;
         }
 
         let header = ["states", "log_likelihood", "free_parameters", "aic", "bic"];

@@ -8,7 +8,8 @@ use super::cells::text;
 use super::columns::Kind;
 use super::sink::Sink;
 use super::source::Input;
-use super::{BadData, MAX_LINE, Result, Symbols};
+use super::table::MAX_LINE;
+use super::{BadData, Result, Symbols};
 
 enum Place {
     LineStart,

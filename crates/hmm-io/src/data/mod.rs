@@ -24,6 +24,7 @@ mod options;
 mod reader;
 mod sink;
 mod source;
+mod spellings;
 mod summary;
 mod table;
 mod ts;
@@ -33,6 +34,5 @@ pub use batch::{Batch, Span};
 pub use options::{Decimal, Options, Pace, Symbols};
 pub use reader::Reader;
 pub use summary::Summary;
-pub use table::{MAX_CELLS, MAX_LINE};
 
 type Result<T> = std::result::Result<T, BadData>;

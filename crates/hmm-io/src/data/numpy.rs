@@ -8,7 +8,8 @@ use super::bad_data::listed;
 use super::columns::Kind;
 use super::npy::Array;
 use super::sink::Sink;
-use super::{BadData, MAX_CELLS, Result};
+use super::table::MAX_CELLS;
+use super::{BadData, Result};
 
 pub(super) const ARRAY: &[u8] = b"\x93NUMPY";
 pub(super) const ARCHIVE: &[u8] = b"PK\x03\x04";

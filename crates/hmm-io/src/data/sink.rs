@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::bad_data::quoted;
 use super::cells::{Cells, without_point_zero};
 use super::columns::{Column, Kind, Roles, Wanted};
-use super::ids::{Ids, Spellings};
+use super::ids::Ids;
+use super::spellings::Spellings;
 use super::{BadData, Batch, Options, Pace, Result, Setting, Span, Summary};
 use crate::Label;
 

@@ -7,7 +7,8 @@ use super::columns::Kind;
 use super::lines::Lines;
 use super::sink::Sink;
 use super::source::Input;
-use super::{BadData, MAX_CELLS, Result};
+use super::table::MAX_CELLS;
+use super::{BadData, Result};
 
 /// A line holds a whole sequence, so it may be far longer than a table's.
 const LONGEST_LINE: usize = 256 << 20;

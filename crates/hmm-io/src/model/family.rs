@@ -8,7 +8,7 @@ use super::json::{each, typed};
 use crate::{Error, Label, Result};
 
 /// How many combinators may lie around a family in a file.
-pub const MAX_NESTING: usize = 16;
+const MAX_NESTING: usize = 16;
 
 pub(super) type Matrix = Vec<Vec<f64>>;
 

@@ -17,11 +17,10 @@ use hmm_batch::Classifier;
 use hmm_core::emission::{Boxed, Emission};
 use hmm_core::engine::check_length;
 use hmm_core::{Backend, Hmm};
-use serde_json::Value;
 
 pub use describe::Describe;
 use document::{Document, Header};
-pub use family::{MAX_NESTING, emission_from_description};
+pub use family::emission_from_description;
 
 use crate::encoding::as_utf8;
 use crate::{Destination, Error, Label, Result};
@@ -168,15 +167,6 @@ impl ModelFile {
         Self::from_document(&parse(text)?)
     }
 
-    /// Reads a file that is already parsed.
-    ///
-    /// # Errors
-    /// As [`from_json`](Self::from_json).
-    pub fn from_value(value: &Value) -> Result<Self> {
-        json::typed::<Header>(value)?.check()?;
-        Self::from_document(&json::typed(value)?)
-    }
-
     fn from_document(document: &Document) -> Result<Self> {
         let file = document.build(emission_from_description)?;
         file.alphabets()?;
@@ -198,21 +188,9 @@ impl<E: Describe> ModelFile<E> {
     /// # Errors
     /// If an emission is not built in, or the file would not load again.
     pub fn to_json(&self) -> Result<String> {
-        layout::to_text(&self.to_document()?)
-    }
-
-    /// The file as a JSON value.
-    ///
-    /// # Errors
-    /// As [`to_json`](Self::to_json).
-    pub fn to_value(&self) -> Result<Value> {
-        serde_json::to_value(self.to_document()?).map_err(Error::model)
-    }
-
-    fn to_document(&self) -> Result<Document> {
         let document = Document::of(self, E::describe)?;
         ModelFile::from_document(&document)?;
-        Ok(document)
+        layout::to_text(&document)
     }
 }
 

@@ -23,8 +23,8 @@ fn every_family_of_version_1_has_the_density_that_scipy_gives() {
 #[test]
 fn version_1_files_lose_nothing_on_the_way_back() {
     for text in [FAMILIES, CLASSIFIER] {
-        let value: Value = serde_json::from_str(text).unwrap();
-        assert_eq!(ModelFile::from_value(&value).unwrap().to_value().unwrap(), value);
+        let saved = ModelFile::from_json(text).unwrap().to_json().unwrap();
+        assert_eq!(saved.parse::<Value>().unwrap(), text.parse::<Value>().unwrap());
     }
     let file = ModelFile::from_json(CLASSIFIER).unwrap();
     assert_eq!(file.to_json().unwrap(), CLASSIFIER);
@@ -97,8 +97,8 @@ fn an_error_gives_the_way_to_the_bad_field() {
 
 fn file_of(emissions: &[Value]) -> hmm_io::Result<ModelFile> {
     let transitions = vec![vec![1.0 / emissions.len() as f64; emissions.len()]; emissions.len()];
-    ModelFile::from_value(
-        &json!({"format": "hmmkit", "version": 1, "transitions": transitions, "emissions": emissions}),
+    ModelFile::from_json(
+        &json!({"format": "hmmkit", "version": 1, "transitions": transitions, "emissions": emissions}).to_string(),
     )
 }
 
@@ -116,10 +116,8 @@ fn states_must_number_their_symbols_alike() {
 fn nesting_stops_at_its_limit() {
     let wrap = |inner, _| json!({"family": "frozen", "inner": inner});
     let nested = |depth| file_of(&[(0..depth).fold(json!({"family": "poisson", "rate": 1}), wrap)]);
-    assert!(nested(hmm_io::MAX_NESTING).is_ok());
-    assert!(
-        nested(hmm_io::MAX_NESTING + 1).unwrap_err().to_string().ends_with("more than 16 deep")
-    );
+    assert!(nested(16).is_ok());
+    assert!(nested(17).unwrap_err().to_string().ends_with("more than 16 deep"));
     let error = ModelFile::from_json(&"[".repeat(100_000)).unwrap_err();
     assert!(error.to_string().contains("recursion limit"));
 }

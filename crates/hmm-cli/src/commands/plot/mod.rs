@@ -13,9 +13,9 @@ use hmm_io::Content;
 use hmm_io::data::{Batch, Reader};
 
 use crate::compute::Compute;
+use crate::destination;
 use crate::input::Data;
 use crate::model::Choice;
-use crate::output;
 use crate::report::say;
 
 /// Draw data under a model, as SVG
@@ -67,8 +67,11 @@ impl Plot {
             ["png", "jpg", "jpeg", "pdf"].iter().any(|other| kind.eq_ignore_ascii_case(other))
         });
         ensure!(!is_raster, "a plot is SVG, so {} has the wrong ending", self.output.display());
-        let destination =
-            output::destination(&self.output, output::PICTURE, self.data.paths().chain([path]))?;
+        let destination = destination::check(
+            &self.output,
+            destination::PICTURE,
+            self.data.paths().chain([path]),
+        )?;
         let file = compute.load(path)?;
         let (batch, _) = self.data.read(&Reader::for_model(self.data.options(), &file)?)?;
         let chosen = self.sequence.as_ref().map(|id| {

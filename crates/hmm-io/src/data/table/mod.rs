@@ -18,10 +18,10 @@ use super::source::Input;
 use super::{Decimal, Result};
 
 /// The most bytes in a row of a table.
-pub const MAX_LINE: usize = 1 << 20;
+pub(super) const MAX_LINE: usize = 1 << 20;
 
 /// The most columns in a file. A frame may take [`MAX_WIDTH`](hmm_core::MAX_WIDTH) of them.
-pub const MAX_CELLS: usize = 20_000;
+pub(super) const MAX_CELLS: usize = 20_000;
 
 pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
     let mut lines = Lines::new(input, MAX_LINE);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hmm_io::data::{Decimal, MAX_CELLS, MAX_LINE, Options, Reader};
+use hmm_io::data::{Decimal, Options, Reader};
 
 use super::{check, digest, fixture, names, plain, read};
 
@@ -126,10 +126,10 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x\0,\0y\0\n\0", "FILE: this is not text"),
         ],
     );
-    assert!(digest(&plain(), "1,".repeat(MAX_CELLS)).ends_with("more than 20000 cells"));
+    assert!(digest(&plain(), "1,".repeat(20_000)).ends_with("more than 20000 cells"));
     assert!(digest(&plain(), b"H\xf6he\n1\n").contains("is not UTF-8"));
     assert_eq!(
-        digest(&plain(), "1".repeat(MAX_LINE + 1)),
+        digest(&plain(), "1".repeat((1 << 20) + 1)),
         "FILE, line 1: the line is longer than 1 MiB"
     );
 }
