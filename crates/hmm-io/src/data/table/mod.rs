@@ -8,14 +8,15 @@ mod sample;
 use header::Head;
 use record::Record;
 use rows::Rows;
-use sample::Sample;
+use sample::{Row, Sample};
 
+use super::bad_data::quoted;
 use super::cells::{ambiguous, may_be_grouped, number};
 use super::columns::{Column, Kind};
 use super::lines::Lines;
 use super::sink::Sink;
 use super::source::Input;
-use super::{Decimal, Result};
+use super::{BadData, Decimal, Result, Setting};
 
 /// The most bytes in a row of a table.
 pub(super) const MAX_LINE: usize = 1 << 20;
@@ -30,6 +31,11 @@ pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
     let (above, data) = sample.rows.split_at(head.rows);
     if data.is_empty() && sample.is_whole {
         return Ok(());
+    }
+    let is_settled = sink.options.decimal.is_some() || sink.options.separator.is_some();
+    if !(head.has_header || is_settled || sink.wanted.width == Some(2)) && sample.separator == b','
+    {
+        check_commas_separate(data)?;
     }
     let cells_of = |column: usize| -> Vec<_> {
         data.iter().filter_map(|row| Some(row.cells.get(column)?.as_str())).collect()
@@ -60,6 +66,22 @@ pub(super) fn read(input: Input, sink: &mut Sink<'_>) -> Result<()> {
         lines.next(&mut record.raw)?;
     }
     Rows::new(columns, roles).read(&mut lines, &mut record, sink)
+}
+
+/// A lone column with decimal commas looks like two of whole numbers, but for 3,05 or -0,5: no
+/// whole number prints as 05 or -0.
+fn check_commas_separate(rows: &[Row]) -> Result<()> {
+    let is_digits = |cell: &str| !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = |row: &Row| matches!(&row.cells[..], [whole, fraction] if is_digits(whole.trim_start_matches('-')) && is_digits(fraction));
+    let is_telling =
+        |row: &&Row| row.cells[0] == "-0" || matches!(row.cells[1].as_bytes(), [b'0', _, ..]);
+    match rows.iter().all(is_number).then(|| rows.iter().find(is_telling)).flatten() {
+        Some(row) => {
+            let reason = format!("{} may be one number, or two", quoted(row.cells.join(",")));
+            Err(BadData::new(reason).on_line(row.line).remedy(Setting::Decimal))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The mark of the first number in these columns that leaves no doubt, as 1.5 does and 1.500 does

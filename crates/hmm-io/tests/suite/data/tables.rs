@@ -112,6 +112,8 @@ fn what_could_be_misread_is_refused_with_its_place() {
             ("x;y\n1.234;2,5\n", "FILE, line 2, column x: \"1.234\" has a point"),
             ("x;y\n1.5;2,5\n", "FILE, line 2, column y: \"2,5\" has a comma"),
             ("x\n1,5\n7,25\n", "FILE, line 1: the rows have 2 cells"),
+            ("1,5\n7,05\n", "FILE, line 2: \"7,05\" may be one number, or two"),
+            ("-0,5\n7,25\n", "FILE, line 1: \"-0,5\" may be one number, or two"),
             ("x\n1,5\n", "FILE, line 1: the rows have 2 cells"),
             ("day,x\nMon,1,5\nTue,7,25\nWed,3,5\n", "FILE, line 1: the rows have 3 cells"),
             ("x,y\nkg,m\n1,2\n3,4\n", "FILE, line 1: either this line"),
@@ -138,6 +140,10 @@ fn what_could_be_misread_is_refused_with_its_place() {
 fn options_settle_the_doubt() {
     let comma = Reader::new(Options { decimal: Some(Decimal::Comma), ..Options::default() });
     check(&comma, &[("x\n1,5\n7,25\n", "1.5, 7.25"), ("x\ty\n1,234\t2\n", "1.234 2")]);
+    let point = Reader::new(Options { decimal: Some(Decimal::Point), ..Options::default() });
+    check(&comma, &[("1,5\n7,05\n", "1.5, 7.05")]);
+    check(&point, &[("1,5\n7,05\n", "1 5, 7 5")]);
+    check(&plain(), &[("1,5\n7,0\n", "1 5, 7 0")]);
     let header = |line| Reader::new(Options { header: Some(line), ..Options::default() });
     check(&header(0), &[("0,1\n0.5,2\n", "0 1, 0.5 2")]);
     check(&header(1), &[("0,1\n0.5,2\n", "0.5 2")]);
