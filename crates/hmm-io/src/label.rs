@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 /// ```
 /// # use hmm_io::Label;
 /// assert!(Label::parse("9") < Label::parse("10"));
-/// assert_eq!(Label::parse("007"), Label::from("007"));
+/// assert_eq!([Label::parse("0"), Label::parse("-7")], [0, -7].map(Label::Integer));
+/// for text in ["007", "+7", "-0"] {
+///     assert_eq!(Label::parse(text), Label::from(text));
+/// }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected text or a whole number")]
@@ -23,9 +26,14 @@ pub enum Label {
 impl Label {
     /// A number if `text` is just how that number prints, and otherwise the text itself.
     pub fn parse(text: &str) -> Self {
-        let number = text.parse().ok().filter(|number: &i64| number.to_string() == text);
-        number.map_or_else(|| text.into(), Self::Integer)
+        integer(text).map_or_else(|| text.into(), Self::Integer)
     }
+}
+
+/// The whole number that prints as `text`.
+pub(crate) fn integer(text: &str) -> Option<i64> {
+    let is_printed = matches!(text.as_bytes(), b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
+    text.parse().ok().filter(|_| is_printed)
 }
 
 impl From<i64> for Label {

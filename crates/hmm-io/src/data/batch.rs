@@ -95,6 +95,7 @@ impl Span {
     }
 
     /// The line of one of the [`frames`](Self::frames), if it came from a table.
+    #[inline]
     pub fn line(&self, frame: usize) -> Option<u64> {
         let &(first, line) = self.jumps.iter().rfind(|&&(first, _)| first <= frame)?;
         Some(line + (frame - first) as u64)
@@ -108,6 +109,7 @@ impl Span {
     }
 
     /// Notes where the next frame stands in a table.
+    #[inline]
     pub(super) fn locate(&mut self, line: u64, time: Option<&str>) {
         if self.line(self.frames.end) != Some(line) {
             self.jumps.push((self.frames.end, line));

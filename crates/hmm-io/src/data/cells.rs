@@ -6,7 +6,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::alphabet::Alphabet;
 use super::bad_data::quoted;
-use super::{BadData, Decimal, Result, Setting};
+use super::{BadData, Decimal, Result, Setting, numeral};
 
 /// A cell as text, without the spaces around it, and with its accents in one form.
 pub(super) fn text(cell: &[u8]) -> Result<Cow<'_, str>> {
@@ -106,7 +106,12 @@ impl Cells {
     #[inline]
     pub fn read(&mut self, column: usize, cell: &[u8]) -> Result<f64> {
         let plain = match &self.alphabets[column] {
-            None => self.plain_number(cell.trim_ascii()),
+            None => {
+                let cell = cell.trim_ascii();
+                self.leading_number(column, cell)
+                    .filter(|&(_, len)| len == cell.len())
+                    .map(|(value, _)| value)
+            }
             Some(alphabet) if self.gaps.words.is_empty() => {
                 alphabet.find(cell).map(|index| index as f64)
             }
@@ -115,27 +120,15 @@ impl Cells {
         plain.map_or_else(|| self.read_text(column, &text(cell)?), Ok)
     }
 
-    /// Most cells are a finite number with the decimal mark that the file has shown.
-    #[inline]
-    fn plain_number(&self, cell: &[u8]) -> Option<f64> {
-        let parsed = match self.decimal {
-            Some(Decimal::Point) => fast_float2::parse(cell),
-            None if cell.contains(&b'.') => return None,
-            None => fast_float2::parse(cell),
-            Some(Decimal::Comma) => {
-                let mut swapped = [0; 32];
-                for (to, &byte) in swapped.get_mut(..cell.len())?.iter_mut().zip(cell) {
-                    *to = match byte {
-                        b',' => b'.',
-                        b'.' => b',',
-                        other => other,
-                    };
-                }
-                fast_float2::parse(&swapped[..cell.len()])
-            }
-        };
-        let value = parsed.ok().filter(|value: &f64| value.is_finite())?;
-        Some(if self.gaps.numbers.contains(&value) { f64::NAN } else { value })
+    /// Most cells are a finite number with the decimal mark that the file has shown. This gives
+    /// the value and the length of one that starts `bytes`, in a column of numbers.
+    #[inline(always)]
+    pub fn leading_number(&self, column: usize, bytes: &[u8]) -> Option<(f64, usize)> {
+        if self.alphabets[column].is_some() {
+            return None;
+        }
+        let (value, len) = numeral::leading(bytes, self.decimal)?;
+        Some((if self.gaps.numbers.contains(&value) { f64::NAN } else { value }, len))
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
-use crate::Label;
+use crate::label::integer;
 
 /// A set of ids. Most files count them up, which then takes no memory. Any other is kept as a
 /// hash of 128 bits, which is smaller than most and as good as unique.
@@ -16,8 +16,8 @@ pub(super) struct Ids {
 
 impl Ids {
     pub fn contains(&self, id: &str) -> bool {
-        matches!(Label::parse(id), Label::Integer(number) if self.counted.contains(&number))
-            || self.others.contains(&fingerprint(id))
+        integer(id).is_some_and(|number| self.counted.contains(&number))
+            || (!self.others.is_empty() && self.others.contains(&fingerprint(id)))
     }
 
     /// Whether `id` is new.
@@ -25,11 +25,11 @@ impl Ids {
         if self.contains(id) {
             return false;
         }
-        match Label::parse(id) {
-            Label::Integer(number) if number < i64::MAX && self.counted.is_empty() => {
+        match integer(id) {
+            Some(number) if number < i64::MAX && self.counted.is_empty() => {
                 self.counted = number..number + 1
             }
-            Label::Integer(number) if number < i64::MAX && number == self.counted.end => {
+            Some(number) if number < i64::MAX && number == self.counted.end => {
                 self.counted.end += 1
             }
             _ => _ = self.others.insert(fingerprint(id)),

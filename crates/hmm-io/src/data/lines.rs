@@ -48,9 +48,21 @@ impl Lines {
 
     /// Whether the next line has yet to arrive.
     pub fn may_wait(&self) -> bool {
-        let buffer = self.input.buffer();
-        let rest = buffer.strip_prefix(b"\n").filter(|_| self.after_return).unwrap_or(buffer);
-        self.ahead.is_empty() && memchr2(b'\n', b'\r', rest).is_none()
+        self.ahead.is_empty() && memchr2(b'\n', b'\r', self.buffered()).is_none()
+    }
+
+    /// What has arrived of the next lines, unless some were looked at.
+    pub fn buffered(&self) -> &[u8] {
+        let buffer = if self.ahead.is_empty() { self.input.buffer() } else { &[] };
+        buffer.strip_prefix(b"\n").filter(|_| self.after_return).unwrap_or(buffer)
+    }
+
+    /// Passes over whole `lines` that end in a line feed, and take this many `bytes` of those.
+    pub fn skip(&mut self, bytes: usize, lines: u64) {
+        if lines > 0 {
+            self.input.consume(self.input.buffer().len() - self.buffered().len() + bytes);
+            (self.number, self.after_return) = (self.number + lines, false);
+        }
     }
 
     fn read(&mut self, line: &mut Vec<u8>) -> Result<bool> {

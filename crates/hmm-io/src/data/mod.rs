@@ -19,6 +19,7 @@ mod fasta;
 mod ids;
 mod lines;
 mod npy;
+mod numeral;
 mod numpy;
 mod options;
 mod reader;

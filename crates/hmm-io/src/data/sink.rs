@@ -125,7 +125,8 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    pub fn span(&mut self) -> &mut Span {
+    #[inline]
+    fn span(&mut self) -> &mut Span {
         self.batch.spans.last_mut().expect("a format begins a sequence first")
     }
 
@@ -136,7 +137,14 @@ impl<'a> Sink<'a> {
         self.batch.values.push(value);
     }
 
-    #[inline]
+    /// Ends a frame that stands on this line of a table.
+    #[inline(always)]
+    pub fn end_row(&mut self, line: u64, time: Option<&str>) -> Result<()> {
+        self.span().locate(line, time);
+        self.end_frame()
+    }
+
+    #[inline(always)]
     pub fn end_frame(&mut self) -> Result<()> {
         self.summary.frames += 1;
         self.span().frames.end += 1;

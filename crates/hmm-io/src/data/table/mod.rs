@@ -1,6 +1,7 @@
 //! CSV, TSV and spaced text. The first lines show the layout, and every later row must keep to it.
 
 mod header;
+mod plain;
 mod record;
 mod rows;
 mod sample;

@@ -12,6 +12,8 @@ use crate::data::{BadData, Result};
 pub(super) const SPACES: u8 = b' ';
 /// No line holds this separator, so it gives one column.
 pub(super) const NONE: u8 = b'\r';
+/// The first cell of a spreadsheet's last row, when that is not data.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 pub(super) struct Record {
     pub separator: u8,
@@ -108,6 +110,13 @@ impl Record {
     pub fn is_empty_from(&self, first: usize) -> bool {
         (first..self.len()).all(|index| self.cell(index).trim_ascii().is_empty())
     }
+}
+
+/// Whether a row that starts with this cell seems to hold totals.
+pub(super) fn is_total(lead: &[u8]) -> bool {
+    let lead = lead.trim_ascii();
+    lead.first().is_some_and(u8::is_ascii_alphabetic)
+        && TOTALS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(lead))
 }
 
 pub(super) fn unclosed() -> BadData {

@@ -1,6 +1,7 @@
 //! From the rows of a table to frames and sequences.
 
-use super::record::{Record, unclosed};
+use super::plain::Plain;
+use super::record::{Record, is_total, unclosed};
 use crate::data::bad_data::quoted;
 use crate::data::cells::text;
 use crate::data::columns::{Column, Roles};
@@ -8,8 +9,6 @@ use crate::data::lines::Lines;
 use crate::data::sink::Sink;
 use crate::data::{BadData, Result, Setting};
 
-/// The first cell of a spreadsheet's last row, when that is not data.
-const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 /// The most lines that one row may take.
 const MOST_LINES: u64 = 1000;
 
@@ -40,6 +39,7 @@ impl Rows {
         record: &mut Record,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
+        let mut plain = Plain::new(record.separator, self.columns.len(), &self.roles);
         while lines.next(&mut record.raw)? {
             let line = lines.number;
             let outcome = self.complete(lines, record).and_then(|()| self.row(record, line, sink));
@@ -47,6 +47,11 @@ impl Rows {
                 sink.salvage()?;
             }
             outcome.map_err(|error| error.on_line(line))?;
+            if let (Some(plain), Some(keys), None, []) =
+                (&mut plain, &self.current, self.totals, &self.held_gaps[..])
+            {
+                plain.read(lines, keys, sink)?;
+            }
             if sink.is_live() && lines.may_wait() {
                 sink.split()?;
             }
@@ -96,10 +101,7 @@ impl Rows {
                 "the table has {width} columns, but the row {row} has {found}"
             )));
         }
-        let lead = record.cell(0).trim_ascii();
-        let is_total = lead.first().is_some_and(u8::is_ascii_alphabetic)
-            && TOTALS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(lead))
-            && !self.roles.frame.contains(&0);
+        let is_total = is_total(record.cell(0)) && !self.roles.frame.contains(&0);
         self.totals = is_total.then(|| (self.totals.map_or(line, |(first, _)| first), line));
 
         self.enter(record, sink)?;
@@ -108,8 +110,7 @@ impl Rows {
             sink.push(value.map_err(|error| error.in_column(self.columns[column].title()))?);
         }
         let time = self.roles.time.map(|column| text(record.cell(column))).transpose()?;
-        sink.span().locate(line, time.as_deref());
-        sink.end_frame()
+        sink.end_row(line, time.as_deref())
     }
 
     /// Begins a sequence if the row has a new id, and adds the frames of gaps before the row.
@@ -140,8 +141,7 @@ impl Rows {
         }
         for line in self.held_gaps.drain(..) {
             self.roles.frame.iter().for_each(|_| sink.push(f64::NAN));
-            sink.span().locate(line, None);
-            sink.end_frame()?;
+            sink.end_row(line, None)?;
         }
         Ok(())
     }

@@ -31,6 +31,9 @@ const PATCHES: [&[u8]; 20] = [
     b"id",
 ];
 
+const CELL_PATCHES: [&str; 15] =
+    ["", ",", ";", "\t", " ", "\"", "\"\"", ".", "NA", "nan", "inf", "0", "e", "b", "Sum"];
+
 fn originals() -> Vec<Vec<u8>> {
     let texts = [
         "id,label,x\na,up,1.5\na,up,\n\"b\",down,3\n",
@@ -71,6 +74,63 @@ proptest! {
         let (batch, _) = read(&reader, text).map_err(TestCaseError::fail)?;
         let found: Vec<_> = batch.values().iter().map(|&value| (!value.is_nan()).then_some(value)).collect();
         prop_assert_eq!(found, rows.iter().flat_map(|row| &row[..width]).copied().collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_number_is_rounded_as_rust_rounds_it(
+        numbers in prop::collection::vec((select(&["", "-", "+"][..]), any::<u64>(), 1..=20_usize, any::<Index>(), select(&["", "", "", "e-3", "E2"][..])), 30),
+        mark in select(&[".", ","][..]),
+    ) {
+        let texts = numbers.iter().map(|(sign, digits, count, point, exponent)| {
+            let digits = format!("{digits:020}");
+            let (whole, fraction) = digits[20 - count..].split_at(point.index(count + 1));
+            format!("{sign}{whole}.{fraction}{exponent}")
+        });
+        let texts: Vec<_> = ["0.5".into(), "-0".into()].into_iter().chain(texts).collect();
+        let options = Options { separator: Some(b';'), ..Options::default() };
+        let (batch, _) = read(&Reader::new(options), format!("x\n{}", texts.join("\n").replace('.', mark)))
+            .map_err(TestCaseError::fail)?;
+        let expected: Vec<_> = texts.iter().map(|text| text.parse::<f64>().unwrap().to_bits()).collect();
+        prop_assert_eq!(batch.values().iter().map(|value| value.to_bits()).collect::<Vec<_>>(), expected);
+    }
+
+    /// Rows are read in place only after the first thousand, and never if a lone return ends them.
+    #[test]
+    fn rows_that_are_read_in_place_are_read_as_any_other(
+        (header, row) in select(&[
+            ("x", "1.5"),
+            ("x,y", "1,-2"),
+            ("id,label,day,x,y", "a,up,Mon,1.5,2e3"),
+            ("day;x;y;id", "Mon;1,5;2;7"),
+            ("id,x,y", "a,1,5"),
+            ("day x y", "Mon 1.5 2"),
+            ("x\ty\tday", "1.5\t2\tMon"),
+        ][..]),
+        edits in prop::collection::vec((any::<Index>(), 0..4_usize, select(&CELL_PATCHES[..])), 0..3),
+        end in select(&["\n", "\r\n"][..]),
+    ) {
+        let mut rows = vec![row.to_owned(); 1050];
+        for (index, (at, cut, patch)) in edits.into_iter().enumerate() {
+            let at = at.index(row.len() + 1);
+            rows[1049 - 3 * index].replace_range(at..row.len().min(at + cut), patch);
+        }
+        let columns = ["x", "y"].into_iter().filter(|name| header.split([',', ';', ' ', '\t']).any(|cell| cell == *name));
+        let options = Options {
+            columns: Some(columns.map(Into::into).collect()),
+            time: header.contains("day").then(|| "day".into()),
+            missing: vec!["0".into()],
+            ..Options::default()
+        };
+        let reader = Reader::new(options).labelled();
+        let account = |end: &str| {
+            read(&reader, [header, &rows.join(end), ""].join(end)).map(|(batch, summary)| {
+                let places = batch.spans().iter().flat_map(|span| {
+                    span.frames.clone().map(move |frame| (&span.label, frame, span.line(frame), span.time(frame)))
+                });
+                format!("{summary} {:?} {:?}", &batch.values()[1000..], places.skip(1000).collect::<Vec<_>>())
+            })
+        };
+        prop_assert_eq!(account(end), account("\r"));
     }
 
     #[test]

@@ -137,6 +137,22 @@ fn what_could_be_misread_is_refused_with_its_place() {
 }
 
 #[test]
+fn a_long_table_is_checked_to_its_end() {
+    let long = |last: &str| format!("site,x\n{}{last}", "a,1.5\n".repeat(20_000));
+    for (last, expected) in [
+        ("Total,6\n", "FILE, line 20002: the last row seems to hold totals"),
+        ("a,1.5x\n", "FILE, line 20002, column x: \"1.5x\" is not a number"),
+        ("a,1,5\n", "FILE, line 20002: the table has 2 columns"),
+    ] {
+        let found = digest(&plain(), long(last));
+        assert!(found.starts_with(expected), "{found:.80}");
+    }
+    let commas = format!("x,y\n\"0,5\",2\n{}3,5,7\n", "1,2\n".repeat(2000));
+    assert!(digest(&plain(), commas).starts_with("FILE, line 2003: the table has 2 columns"));
+    assert!(digest(&plain(), long("a,1.25")).ends_with("1.5, 1.25"));
+}
+
+#[test]
 fn options_settle_the_doubt() {
     let comma = Reader::new(Options { decimal: Some(Decimal::Comma), ..Options::default() });
     check(&comma, &[("x\n1,5\n7,25\n", "1.5, 7.25"), ("x\ty\n1,234\t2\n", "1.234 2")]);
