@@ -14,7 +14,7 @@ use crate::{Error, Label, Result};
 const FORMAT: &str = "hmmkit";
 const VERSION: u64 = 1;
 
-/// Read ahead of the rest, so that a newer file is refused for its version and not for a new field.
+/// Checked ahead of the rest, so that a newer file is refused for its version and not for a new field.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with \"format\": \"hmmkit\"")]
 pub(super) struct Header {
@@ -112,6 +112,10 @@ impl Document {
         Ok(Self { format: Some(FORMAT.into()), version: Some(VERSION), columns, ..body })
     }
 
+    pub fn header(&self) -> Header {
+        Header { format: self.format.clone(), version: self.version }
+    }
+
     pub fn build<E: Emission>(&self, build: Builder<E>) -> Result<ModelFile<E>> {
         let mut columns = self.columns.as_ref();
         let file = match &self.classes {
@@ -154,7 +158,7 @@ impl Document {
         build: Builder<E>,
     ) -> Result<(Hmm<E>, Option<Vec<String>>)> {
         if self.format.is_some() || self.version.is_some() {
-            Header { format: self.format.clone(), version: self.version }.check()?;
+            self.header().check()?;
         }
         if self.classes.is_some() {
             return Err(Error::model("a class holds one model, not a classifier").within("classes"));

@@ -69,7 +69,7 @@ pub fn emission_from_description(description: &Value) -> Result<Boxed> {
 
 impl Family {
     pub fn from_description(description: &Value) -> Result<Self> {
-        let mut fields: Map<_, _> = typed(description)?;
+        let mut fields = description.as_object().cloned().map_or_else(|| typed(description), Ok)?;
         let name = fields.shift_remove("family").ok_or(Error::model("missing field `family`"))?;
         let name: String = typed(&name).map_err(|error| error.within("family"))?;
         typed(Value::from_iter([(name.trim().to_lowercase().replace('_', "-"), fields)]))

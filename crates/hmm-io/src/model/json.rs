@@ -19,6 +19,10 @@ pub(super) fn typed<'de, T: Deserialize<'de>>(json: impl Deserializer<'de>) -> R
 }
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    // Keeping the way doubles the time, so only a second reading of bad text does.
+    if let Ok(value) = serde_json::from_str(text) {
+        return Ok(value);
+    }
     let mut json = serde_json::Deserializer::from_str(text);
     let value = typed(&mut json)?;
     json.end().map_err(Error::model)?;

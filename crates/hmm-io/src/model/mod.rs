@@ -19,7 +19,7 @@ use hmm_core::engine::check_length;
 use hmm_core::{Backend, Hmm};
 
 pub use describe::Describe;
-use document::{Document, Header};
+use document::Document;
 pub use family::emission_from_description;
 
 use crate::encoding::as_utf8;
@@ -212,8 +212,12 @@ fn read<T>(path: &Path, from_json: fn(&str) -> Result<T>) -> Result<T> {
 
 fn parse(text: &str) -> Result<Document> {
     json::parse::<json::DistinctKeys>(text)?;
-    json::parse::<Header>(text)?.check()?;
-    json::parse(text)
+    let document = json::parse(text);
+    document
+        .as_ref()
+        .map_or_else(|_| json::parse(text), |found: &Document| Ok(found.header()))?
+        .check()?;
+    document
 }
 
 /// `count` names that all differ.
