@@ -1,6 +1,6 @@
 //! Criterion benchmarks of every workload, in both precisions: `cargo bench -- words-full`.
 
-#[expect(dead_code, unused_imports, reason = "the rest serves the comparison with peers")]
+#[expect(dead_code, reason = "the rest serves the comparison with peers")]
 mod common;
 
 use std::time::Duration;
