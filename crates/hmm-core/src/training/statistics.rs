@@ -88,9 +88,15 @@ impl Statistics {
         Self { parameters: Some(count), ..self }
     }
 
-    /// The sum of the weights.
+    /// The sum of the weights; for a [`histogram`](Self::histogram), of all its bins.
+    ///
+    /// ```
+    /// let mut sides = hmmkit::emission::Statistics::histogram(2);
+    /// sides.counts_mut().copy_from_slice(&[1.5, 2.0]);
+    /// assert_eq!(sides.weight(), 3.5);
+    /// ```
     pub fn weight(&self) -> f64 {
-        self.weight
+        if self.counts.is_empty() { self.weight } else { self.counts.iter().sum() }
     }
 
     /// The weighted mean of each feature.
