@@ -63,7 +63,7 @@ fn main() -> Result<()> {
 
 fn read(model: &Path, data: &Path) -> Result<Instance> {
     let file = ModelFile::load(model)?;
-    let (batch, _) = Reader::for_model(Options::default(), &file)?.read([data])?;
+    let (batch, _) = Reader::for_model(Options::default(), &file)?.read(data)?;
     Ok(Instance {
         models: file.models().to_vec(),
         values: batch.values().to_vec(),

@@ -86,13 +86,13 @@ fn stream() -> Result<()> {
     let (model, rng) = (levels(Chain::ergodic(4, 0.9)?)?, &mut StdRng::seed_from_u64(1));
     let (mut double, mut single) = (Filter::new(model.clone()), Filter::new(model.clone()));
     let (mut seconds, mut early_peak) = (0.0, None);
-    while double.frames() < STREAM_FRAMES {
+    while double.frame_count() < STREAM_FRAMES {
         let chunk = draw(&model, rng, CHUNK)?;
         let start = Instant::now();
         double.extend(&chunk)?;
         seconds += start.elapsed().as_secs_f64();
         single.extend(&chunk.iter().map(|&x| x as f32).collect::<Vec<_>>())?;
-        if double.frames() == STREAM_FRAMES / 100 {
+        if double.frame_count() == STREAM_FRAMES / 100 {
             early_peak = Some(peak_mebibytes()?);
         }
     }

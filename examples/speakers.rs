@@ -35,8 +35,8 @@ fn run() -> Result<f64> {
     println!("trained {SPEAKERS} models on {} utterances in {:.1?}", train.len(), began.elapsed());
 
     let mut confusion = [[0; SPEAKERS]; SPEAKERS];
-    for (answer, truth) in classifier.classify(&test)?.labels().zip(&test_speakers) {
-        confusion[truth - 1][answer.ok_or("no model can emit an utterance")? - 1] += 1;
+    for (answer, truth) in classifier.classify_all(&test)?.iter().zip(&test_speakers) {
+        confusion[truth - 1][answer.label().ok_or("no model can emit an utterance")? - 1] += 1;
     }
     let right: usize = (0..SPEAKERS).map(|speaker| confusion[speaker][speaker]).sum();
     let accuracy = 100.0 * right as f64 / test.len() as f64;
@@ -53,11 +53,11 @@ fn run() -> Result<f64> {
     // One pass is too short to time.
     let (began, mut passes) = (Instant::now(), 0.0);
     while began.elapsed() < Duration::from_millis(200) {
-        classifier.classify(&test)?;
+        classifier.classify_all(&test)?;
         passes += 1.0;
     }
     let rate = passes / began.elapsed().as_secs_f64();
-    let frames = rate * (test.frames() * SPEAKERS) as f64;
+    let frames = rate * (test.frame_count() * SPEAKERS) as f64;
     println!(
         "\nthroughput: {:.0} utterances a second, {:.1} ns per frame and model",
         rate * test.len() as f64,

@@ -30,20 +30,30 @@
 //! | simulate | [`Hmm::sample`] |
 //! | use your own distribution | [`emission::Emission`], [`emission::from_log_density`], [`Hmm::precomputed`] |
 
+#[doc(inline)]
 pub use hmm_batch::{
     Annotations, Candidate, Classification, Classifier, Corpus, Criterion, CrossValidation,
     Progress, ScoreMatrix, Selection, Trainer, align_states, score_matrix, select_states,
     smooth_all, viterbi_all,
 };
+#[doc(inline)]
 pub use hmm_core::{
     Backend, Chain, Constrained, Error, Expectation, Filtered, Fit, Float, Forecast, Frames, Hmm,
     Impossible, IntoMatrix, IntoVector, MAX_PATHS, MAX_STATES, MAX_STEPS, MAX_WIDTH, Pairs, Part,
     Path, Place, Posterior, Repair, RepairKind, Result, Segment, Sequence, Sequences, Simulation,
     Start, StartKind, Stop, emission,
 };
-#[cfg(feature = "io")]
-pub use hmm_io as io;
 pub use {nalgebra, rand};
+
+/// Files: [`ModelFile`](io::ModelFile) saves and loads models and classifiers, and
+/// [`Reader`](io::Reader) reads sequences. It needs the feature `io`.
+#[cfg(feature = "io")]
+pub mod io {
+    #[doc(inline)]
+    pub use hmm_io::data::{BadData, Batch, Decimal, Options, Reader, Span, Summary, Symbols};
+    #[doc(inline)]
+    pub use hmm_io::{Content, Describe, Error, Label, ModelFile, Result};
+}
 
 /// Inference on frames as they arrive, in constant memory.
 ///
@@ -58,7 +68,9 @@ pub use {nalgebra, rand};
 /// the whole sequence. A call that fails changes nothing, so a bad frame can be skipped; its error
 /// counts frames from the start of the stream. End probabilities apply only in `finish`.
 pub mod stream {
+    #[doc(inline)]
     pub use hmm_batch::RunningClassifier;
+    #[doc(inline)]
     pub use hmm_core::stream::{Filter, FilterState, LagSmoother, OnlineViterbi};
 }
 
@@ -68,4 +80,5 @@ pub mod stream {
 #[doc = include_str!("../docs/emissions.md")]
 #[doc = include_str!("../docs/inference.md")]
 #[doc = include_str!("../docs/training.md")]
+#[cfg_attr(feature = "io", doc = include_str!("../docs/model-format.md"))]
 struct Manual;

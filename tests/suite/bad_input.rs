@@ -113,6 +113,10 @@ fn bad_models() {
 fn wrong_widths() {
     assert_refused(plane().log_likelihood(&[[0.0; 3]]), "frame 0: found 3 columns, but expected 2");
     assert_refused(plane().viterbi(&[0.0, 0.0]), "frame 0: found 1 columns, but expected 2");
+    assert_mentions(
+        smooth_all(&plane(), &[[0.0; 2]; 3]),
+        "rows of one sequence, wrap it in a list",
+    );
     let ragged = [vec![vec![0.0; 2]; 3], vec![vec![0.0; 2], vec![0.0]]];
     assert_refused(
         smooth_all(&plane(), &ragged),

@@ -2,8 +2,11 @@
 
 use hmmkit::emission::{Gaussian, Normal, from_density};
 use hmmkit::rand::RngExt;
-use hmmkit::{Chain, Classifier, Float, Hmm, Trainer, score_matrix, smooth_all, viterbi_all};
+use hmmkit::{
+    Chain, Classification, Classifier, Float, Hmm, Trainer, score_matrix, smooth_all, viterbi_all,
+};
 
+use crate::bad_input::assert_mentions;
 use crate::contract::{assert_all_close, assert_close, corpus};
 use crate::oracle::Table;
 use crate::random::{self, rng};
@@ -44,7 +47,7 @@ fn same_bits_on_any_threads<F: Float>() {
         let (fit, classifier) =
             (trainer.fit(&corpus).unwrap(), Classifier::fit(&trainer, &corpus, &labels).unwrap());
         let answers = (
-            classifier.classify(&corpus),
+            classifier.classify_all(&corpus),
             viterbi_all(&fit.model, &corpus),
             smooth_all(&fit.model, &corpus),
         );
@@ -86,18 +89,37 @@ fn the_classifier_applies_bayes_rule() {
     let classifier = Classifier::new([("narrow", uniform(1.0)), ("broad", uniform(2.0))]).unwrap();
     let sequences = [vec![0.5, 0.5], vec![0.5, 1.5], vec![2.5, 0.5], vec![]];
 
-    let answers = classifier.classify(&sequences).unwrap();
+    let answers = classifier.classify_all(&sequences).unwrap();
     assert_eq!(
-        answers.labels().collect::<Vec<_>>(),
-        [Some(&"narrow"), Some(&"broad"), None, Some(&"narrow")]
+        answers.iter().map(Classification::label).collect::<Vec<_>>(),
+        [Some(&"narrow"), Some(&"broad"), None, None]
     );
-    assert_all_close(&answers.probabilities(0).unwrap(), &[0.8, 0.2], 1e-15);
-    assert_eq!([answers.probabilities(1), answers.probabilities(2)], [Some(vec![0.0, 1.0]), None]);
+    assert_all_close(&answers[0].probabilities().unwrap(), &[0.8, 0.2], 1e-15);
+    assert_all_close(answers[0].log_likelihoods(), &[0.0, 0.25_f64.ln()], 1e-15);
+    assert_eq!(
+        answers[1..].iter().map(Classification::probabilities).collect::<Vec<_>>(),
+        [Some(vec![0.0, 1.0]), None, None]
+    );
+    for (sequence, answer) in sequences.iter().zip(&answers) {
+        assert_eq!(classifier.classify(sequence).unwrap().label(), answer.label());
+    }
+    assert_eq!(classifier.accuracy(&sequences, &["narrow"; 4]), Ok(0.25));
+    assert_mentions(classifier.accuracy(&sequences, &["narrow"]), "labels has 1 entries");
+    assert_mentions(classifier.accuracy(&sequences[..0], &[]), "no sequences");
 
     let classifier = classifier.with_priors([0.1, 0.9]).unwrap();
-    let answers = classifier.classify(&sequences).unwrap();
-    assert_eq!(answers.label(0), Some(&"broad"));
-    assert_all_close(&answers.probabilities(0).unwrap(), &[4.0 / 13.0, 9.0 / 13.0], 1e-15);
+    let answer = classifier.classify(&sequences[0]).unwrap();
+    assert_eq!(answer.label(), Some(&"broad"));
+    assert_all_close(&answer.probabilities().unwrap(), &[4.0 / 13.0, 9.0 / 13.0], 1e-15);
+}
+
+#[test]
+fn rows_of_one_column_are_classified_as_one_sequence() {
+    let noise = Hmm::new(Chain::ergodic(1, 1.0).unwrap(), [Normal::default()]).unwrap();
+    let classifier = Classifier::new([("noise", noise)]).unwrap();
+    let answer = classifier.classify(&[[1.0], [3.0]]).unwrap();
+    assert_all_close(answer.log_likelihoods(), &[-5.0 - std::f64::consts::TAU.ln()], 1e-14);
+    assert_mentions(classifier.classify(&[[1.0, 3.0]]), "if these are several sequences");
 }
 
 #[test]

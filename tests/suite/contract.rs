@@ -86,7 +86,9 @@ fn assert_exact_in<E: Emission<Observation = [f64]>, F: Float>(
                 posteriors.into_iter().for_each(|posterior| expected.smoothed(&posterior.unwrap()));
                 if let Some(filtered) = filtered.map(Result::unwrap) {
                     expected.probabilities(&filtered.probabilities, &answers.filtered);
-                    assert_all_close(&filtered.log_gains, &answers.gains, expected.score_tolerance);
+                    let gains: Vec<_> =
+                        filtered.surprises.iter().map(|surprise| -surprise).collect();
+                    assert_all_close(&gains, &answers.gains, expected.score_tolerance);
                 }
             }
             &Err(frame) => {

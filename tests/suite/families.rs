@@ -349,10 +349,9 @@ fn a_symbol_that_a_class_never_saw_stays_possible() {
     .unwrap();
     assert!(
         classifier
-            .classify(&[[0.0, 3.0, 1.0]])
+            .classify(&[0.0, 3.0, 1.0])
             .unwrap()
-            .scores()
-            .row(0)
+            .log_likelihoods()
             .iter()
             .all(|score| score.is_finite())
     );

@@ -114,11 +114,11 @@ fn what_a_window_scores_in_its_halo_does_not_leak() {
 }
 
 #[test]
-fn gains_after_an_outlier_keep_their_digits() {
+fn surprises_after_an_outlier_keep_their_digits() {
     let model = normals(Chain::ergodic(2, 0.9).unwrap(), &[(0.0, 1.0), (3.0, 1.0)]);
-    let gains = model.filter(&[0.0, 1e10, 3.0]).unwrap().log_gains;
+    let surprises = model.filter(&[0.0, 1e10, 3.0]).unwrap().surprises;
     assert_close(
-        gains[2],
+        -surprises[2],
         (0.9 + 0.1 * (-4.5_f64).exp()).ln() - 0.5 * std::f64::consts::TAU.ln(),
         1e-13,
     );

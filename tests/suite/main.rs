@@ -19,4 +19,5 @@ mod reference;
 mod selection;
 mod starts;
 mod streams;
+mod structs;
 mod training;

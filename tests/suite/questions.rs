@@ -58,10 +58,10 @@ proptest! {
         let (pairs, counts) = (model.smooth_pairs(&table), model.expected_transitions(&table));
         assert_eq!([pairs.is_ok(), counts.is_ok()], [oracle::total(&paths).is_finite(); 2]);
         if let (Ok(pairs), Ok(counts)) = (pairs, counts) {
-            assert_eq!(pairs.at(table.len() - 1), None);
+            assert_eq!(pairs.frame(table.len() - 1), None);
             for (i, j) in (0..counts.len()).map(|k| (k / model.states(), k % model.states())) {
                 let shares = (1..table.len()).map(|t| oracle::share(&paths, |path| path[t - 1..=t] == [i, j]));
-                shares.clone().enumerate().for_each(|(t, share)| assert_close(pairs.at(t).unwrap()[(i, j)], share, 1e-9));
+                shares.clone().enumerate().for_each(|(t, share)| assert_close(pairs.frame(t).unwrap()[(i, j)], share, 1e-9));
                 assert_close(counts[(i, j)], shares.sum(), 1e-9);
             }
         }
@@ -223,4 +223,14 @@ fn an_empty_sequence_has_one_empty_path() {
         model.chain().initial(),
         1e-15,
     );
+}
+
+#[test]
+fn a_hundred_thousand_overlapping_rules_all_hold() {
+    const LEN: usize = 100_000;
+    let model = Hmm::precomputed(Chain::new([[1.0 / 3.0; 3]; 3]).unwrap());
+    let free = Constrained::new(vec![[0.0; 3]; LEN]);
+    let ruled = (1..LEN).rev().fold(free, |ruled, frame| ruled.allow(frame.., [2, 0, 2]));
+    let expected = (LEN - 1) as f64 * (2.0_f64 / 3.0).ln();
+    assert_close(model.log_likelihood(&ruled).unwrap(), expected, 1e-6);
 }

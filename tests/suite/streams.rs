@@ -35,7 +35,7 @@ proptest! {
         let table = random::table(rng, states, len);
         let mut filter = Filter::new(model.clone());
         for chunk in chunks(rng, &table) {
-            let (before, seen) = (filter.state().clone(), table[..filter.frames() + chunk.len()].to_vec());
+            let (before, seen) = (filter.state().clone(), table[..filter.frame_count() + chunk.len()].to_vec());
             let outcome = match chunk {
                 [frame] => filter.push(frame),
                 _ if rng.random() => filter.extend(chunk),
@@ -186,10 +186,30 @@ fn a_bad_frame_is_named_and_can_be_skipped() {
     filter.push(&[f64::NAN]).and(filter.push(&[8.0])).unwrap();
     assert_close(filter.finish(), model.log_likelihood(&[1.0, 3.0, f64::NAN, 8.0]).unwrap(), 1e-12);
 
-    let other = Filter::new(normals(Chain::ergodic(1, 1.0).unwrap(), &[(0.0, 1.0)]));
-    assert_mentions(filter.resume(other.state()), "a model with other states");
     assert_mentions(LagSmoother::new(model.clone(), usize::MAX), "frames of lag");
     assert_mentions(OnlineViterbi::with_max_delay(model, 0), "frames of delay is 0");
+}
+
+#[test]
+fn a_filter_resumes_only_a_state_of_its_own_chain_and_version() {
+    let of = |chain| Filter::new(normals(chain, &[(0.0, 1.0), (3.0, 1.0)]));
+    let chain = Chain::ergodic(2, 0.9).unwrap();
+    let mut filter = of(chain.clone());
+    filter.push(&[0.5]).unwrap();
+    let others = [
+        of(Chain::ergodic(2, 0.8).unwrap()),
+        of(chain.clone().with_initial([0.25, 0.75]).unwrap()),
+        of(chain.ending_in([1], 0.5).unwrap()),
+        Filter::new(normals(Chain::ergodic(1, 1.0).unwrap(), &[(0.0, 1.0)])),
+    ];
+    for other in others {
+        assert_mentions(filter.resume(other.state()), "is of another model");
+    }
+    let saved = serde_json::to_string(filter.state()).unwrap();
+    let edited = |old, new| serde_json::from_str(&saved.replace(old, new)).unwrap();
+    assert_mentions(filter.resume(&edited("\"version\":1", "\"version\":2")), "version is 2");
+    assert_mentions(filter.resume(&edited("\"predicted\":[", "\"predicted\":[1,")), "damaged");
+    assert_eq!(filter.frame_count(), 1);
 }
 
 #[test]
@@ -225,7 +245,7 @@ fn a_running_classifier_agrees_with_the_batch_one_at_each_frame() {
     ];
     let classifier = Classifier::new(classes).unwrap().with_priors([0.1, 0.6, 0.3]).unwrap();
     let mut running = RunningClassifier::new(classifier.clone());
-    assert_eq!(running.label(), Some(&"low"));
+    assert_eq!((running.label(), running.finish().label()), (None, None));
 
     let frames = [1.0, 0.5, 3.0, 1.0, 6.0, 8.0];
     for (len, label) in
@@ -243,11 +263,11 @@ fn a_running_classifier_agrees_with_the_batch_one_at_each_frame() {
         }
         running.extend(&frames[len - 1..len]).unwrap();
         assert_eq!(running.label().copied(), label);
-        let batch = classifier.classify(&[&frames[..len]]).unwrap();
-        assert_all_close(running.finish().scores().row(0), batch.scores().row(0), 1e-12);
+        let batch = classifier.classify(&frames[..len]).unwrap();
+        assert_all_close(running.finish().log_likelihoods(), batch.log_likelihoods(), 1e-12);
         assert_all_close(
-            &running.finish().probabilities(0).unwrap(),
-            &batch.probabilities(0).unwrap(),
+            &running.finish().probabilities().unwrap(),
+            &batch.probabilities().unwrap(),
             1e-12,
         );
     }
@@ -265,13 +285,13 @@ fn a_filter_leaps_over_long_chunks_only_where_the_chain_forgets() {
         let answers = oracle::recursions(model.chain(), &table(&model, &frames)).unwrap();
         let (mut double, mut single) = (Filter::new(model.clone()), Filter::new(model));
         for end in [1536, 3105, 5000, 25_000, 45_000] {
-            let chunk = frames[double.frames()..end].concat();
+            let chunk = frames[double.frame_count()..end].concat();
             double.extend(&chunk).unwrap();
             single.extend(&chunk.iter().map(|&x| x as f32).collect::<Vec<_>>()).unwrap();
             for (filter, (relative, absolute)) in
                 [(&double, (1e-10, 1e-8)), (&single, (1e-5, 1e-3))]
             {
-                assert_eq!(filter.frames(), end);
+                assert_eq!(filter.frame_count(), end);
                 assert_close(
                     filter.log_likelihood(),
                     answers.gains[..end].iter().sum(),

@@ -1,13 +1,13 @@
-//! Bayes' rule over one model for each class: `P(class | sequence) ∝ prior · P(sequence | class)`.
+//! A model for each class: training them, and scoring sequences under them.
 
 use std::collections::BTreeMap;
 
-use hmm_core::emission::{Emission, Trainable};
+use hmm_core::emission::{Emission, Observation, Trainable};
 use hmm_core::engine::{Piece, check_length, common_width, distribution};
-use hmm_core::{Error, Fit, Float, Hmm, IntoVector, Result, Sequences};
+use hmm_core::{Error, Fit, Float, Hmm, IntoVector, Result, Sequence, Sequences};
 use rayon::prelude::*;
 
-use crate::{Annotations, ScoreMatrix, Trainer, score_matrix};
+use crate::{Annotations, Classification, Trainer, score_matrix};
 
 /// One model for each label, with a prior probability.
 ///
@@ -15,11 +15,12 @@ use crate::{Annotations, ScoreMatrix, Trainer, score_matrix};
 /// use hmmkit::{Classifier, Trainer, emission::Normal};
 ///
 /// let sequences = [[0.0, 0.2, 4.9, 5.1], [0.1, 5.2, 5.0, 4.8], [5.0, 5.1, 0.2, -0.1], [4.9, 0.0, 0.1, 0.3]];
+/// let labels = ["rise", "rise", "fall", "fall"];
 /// let trainer = Trainer::left_to_right(2, Normal::default())?;
-/// let classifier = Classifier::fit(&trainer, &sequences, &["rise", "rise", "fall", "fall"])?;
+/// let classifier = Classifier::fit(&trainer, &sequences, &labels)?;
 ///
-/// let answers = classifier.classify(&[[0.1, 0.1, 5.0]])?;
-/// assert_eq!(answers.label(0), Some(&"rise"));
+/// assert_eq!(classifier.classify(&[0.1, 0.1, 5.0])?.label(), Some(&"rise"));
+/// assert_eq!(classifier.accuracy(&sequences, &labels)?, 1.0);
 /// # Ok::<(), hmmkit::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -141,21 +142,87 @@ impl<L, E: Emission> Classifier<L, E> {
         (self.labels, self.models, self.priors)
     }
 
-    /// Scores each sequence under each class.
+    /// The same classifier with each label and each model converted. The labels must stay distinct,
+    /// and the models of one width.
+    #[doc(hidden)]
+    pub fn map<M>(
+        self,
+        label: impl FnMut(L) -> M,
+        model: impl FnMut(Hmm<E>) -> Hmm<E>,
+    ) -> Classifier<M, E> {
+        Classifier {
+            labels: self.labels.into_iter().map(label).collect(),
+            models: self.models.into_iter().map(model).collect(),
+            priors: self.priors,
+        }
+    }
+
+    /// Scores one sequence under each class.
     ///
     /// # Errors
     /// As [`Hmm::log_likelihood`].
     pub fn classify(
         &self,
-        sequences: &(impl Sequences<E::Observation> + ?Sized),
+        sequence: &(impl Sequence<E::Observation> + ?Sized),
     ) -> Result<Classification<'_, L>> {
-        let log_priors = self.priors.iter().map(|prior| prior.ln()).collect();
-        Ok(Classification {
-            labels: &self.labels,
-            log_priors,
-            scores: score_matrix(&self.models, sequences)?,
-        })
+        let score = |(class, model): (usize, &Hmm<E>)| {
+            model.log_likelihood(sequence).map_err(|error| error.in_model(class))
+        };
+        let scores = self.models.iter().enumerate().map(score).collect::<Result<_>>()?;
+        Ok(self.answer(scores, E::Observation::len(sequence.view())))
     }
+
+    /// [`classify`](Self::classify) for each sequence, on all cores.
+    ///
+    /// # Errors
+    /// As [`Hmm::log_likelihood`].
+    pub fn classify_all(
+        &self,
+        sequences: &(impl Sequences<E::Observation> + ?Sized),
+    ) -> Result<Vec<Classification<'_, L>>> {
+        let answer = |(index, scores): (usize, &[f64])| {
+            self.answer(scores.to_vec(), E::Observation::len(sequences.sequence(index)))
+        };
+        Ok(score_matrix(&self.models, sequences)?.rows().enumerate().map(answer).collect())
+    }
+
+    /// The share of `sequences` that get their own label, from 0 to 1.
+    ///
+    /// # Errors
+    /// As [`classify_all`](Self::classify_all), if there are no sequences, and unless there is one
+    /// label for each.
+    pub fn accuracy(
+        &self,
+        sequences: &(impl Sequences<E::Observation> + ?Sized),
+        labels: &[L],
+    ) -> Result<f64>
+    where
+        L: PartialEq,
+    {
+        check_length("labels", labels.len(), sequences.count())?;
+        if labels.is_empty() {
+            return Err(Error::Empty("sequences to classify"));
+        }
+        Ok(share_right(self.classify_all(sequences)?.iter().map(Classification::label), labels))
+    }
+
+    fn answer(&self, log_likelihoods: Vec<f64>, frames: usize) -> Classification<'_, L> {
+        Classification {
+            labels: &self.labels,
+            priors: &self.priors,
+            log_likelihoods: log_likelihoods.into(),
+            has_frames: frames > 0,
+        }
+    }
+}
+
+/// The share of `labels` that equal their prediction.
+pub(crate) fn share_right<'a, L: PartialEq>(
+    predictions: impl Iterator<Item = Option<&'a L>>,
+    labels: &'a [L],
+) -> f64 {
+    let right = predictions.zip(labels).filter(|&(prediction, label)| prediction == Some(label));
+    right.count() as f64 / labels.len() as f64
 }
 
 /// Where each distinct label occurs.
@@ -166,57 +233,4 @@ pub(crate) fn positions<L: Ord>(labels: &[L]) -> BTreeMap<&L, Vec<usize>> {
         .enumerate()
         .for_each(|(index, label)| positions.entry(label).or_default().push(index));
     positions
-}
-
-/// A classifier's answers for some sequences. One that no class can emit has no answer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Classification<'a, L> {
-    pub(crate) labels: &'a [L],
-    pub(crate) log_priors: Vec<f64>,
-    pub(crate) scores: ScoreMatrix,
-}
-
-impl<'a, L> Classification<'a, L> {
-    /// The likeliest label of one sequence, and the first of equals.
-    ///
-    /// # Panics
-    /// If there is no such sequence.
-    pub fn label(&self, sequence: usize) -> Option<&'a L> {
-        winner(self.log_joints(sequence)).map(|(class, _)| &self.labels[class])
-    }
-
-    /// The same for each sequence in turn.
-    pub fn labels(&self) -> impl ExactSizeIterator<Item = Option<&'a L>> {
-        (0..self.scores.rows().len()).map(|sequence| self.label(sequence))
-    }
-
-    /// The posterior probability of each class for one sequence.
-    ///
-    /// # Panics
-    /// If there is no such sequence.
-    pub fn probabilities(&self, sequence: usize) -> Option<Vec<f64>> {
-        posterior(self.log_joints(sequence))
-    }
-
-    /// The log-likelihoods behind the answers, without the priors.
-    pub fn scores(&self) -> &ScoreMatrix {
-        &self.scores
-    }
-
-    fn log_joints(&self, sequence: usize) -> impl Iterator<Item = f64> + Clone {
-        self.scores.row(sequence).iter().zip(&self.log_priors).map(|(score, prior)| score + prior)
-    }
-}
-
-/// The first class with the highest `ln prior + log-likelihood`, and that; unless all are impossible.
-pub(crate) fn winner(log_joints: impl Iterator<Item = f64>) -> Option<(usize, f64)> {
-    let possible = log_joints.enumerate().filter(|&(_, joint)| joint > f64::NEG_INFINITY);
-    possible.reduce(|best, next| if next.1 > best.1 { next } else { best })
-}
-
-pub(crate) fn posterior(log_joints: impl Iterator<Item = f64> + Clone) -> Option<Vec<f64>> {
-    let (_, best) = winner(log_joints.clone())?;
-    let odds: Vec<_> = log_joints.map(|joint| (joint - best).exp()).collect();
-    let total: f64 = odds.iter().sum();
-    Some(odds.into_iter().map(|odds| odds / total).collect())
 }

@@ -59,7 +59,7 @@ impl<'a, F: Float> Corpus<'a, F> {
     /// # Errors
     /// If the values do not make whole frames.
     pub fn push(&mut self, values: &[F]) -> Result<()> {
-        self.starts.push(self.frames() + Frames::new(values, self.width)?.len());
+        self.starts.push(self.frame_count() + Frames::new(values, self.width)?.len());
         self.values.to_mut().extend_from_slice(values);
         Ok(())
     }
@@ -80,7 +80,7 @@ impl<'a, F: Float> Corpus<'a, F> {
     }
 
     /// The number of frames in all sequences together.
-    pub fn frames(&self) -> usize {
+    pub fn frame_count(&self) -> usize {
         self.starts[self.len()]
     }
 

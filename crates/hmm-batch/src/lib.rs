@@ -4,6 +4,7 @@
 //! order, so results, and the choice among several errors, do not depend on the number of threads.
 
 mod alignment;
+mod classification;
 mod classifier;
 mod corpus;
 mod decode;
@@ -13,7 +14,8 @@ mod scores;
 mod training;
 
 pub use alignment::align_states;
-pub use classifier::{Classification, Classifier};
+pub use classification::Classification;
+pub use classifier::Classifier;
 pub use corpus::Corpus;
 pub use decode::{smooth_all, viterbi_all};
 pub use running::RunningClassifier;

@@ -1,11 +1,12 @@
 //! Bayes' rule over a filter for each class.
 
+use std::borrow::Cow;
+
 use hmm_core::emission::Emission;
 use hmm_core::stream::{Filter, FilterState};
 use hmm_core::{Error, Result, Sequence};
 
-use crate::classifier::{posterior, winner};
-use crate::{Classification, Classifier, ScoreMatrix};
+use crate::{Classification, Classifier};
 
 /// Classifies one sequence while it arrives. A class that cannot emit a frame drops out.
 ///
@@ -27,7 +28,7 @@ use crate::{Classification, Classifier, ScoreMatrix};
 #[derive(Clone, Debug)]
 pub struct RunningClassifier<L, E> {
     labels: Vec<L>,
-    log_priors: Vec<f64>,
+    priors: Vec<f64>,
     log_likelihoods: Vec<f64>,
     filters: Vec<Filter<E>>,
     /// Where each filter stood before the current call, and whether that call rules its class out.
@@ -35,13 +36,13 @@ pub struct RunningClassifier<L, E> {
 }
 
 impl<L, E: Emission> RunningClassifier<L, E> {
-    /// A classifier that has seen no frame, and so answers by its priors.
+    /// A classifier that has seen no frame.
     pub fn new(classifier: Classifier<L, E>) -> Self {
         let (labels, models, priors) = classifier.into_parts();
         let filters: Vec<_> = models.into_iter().map(Filter::new).collect();
         Self {
             labels,
-            log_priors: priors.iter().map(|prior| prior.ln()).collect(),
+            priors,
             log_likelihoods: vec![0.0; filters.len()],
             before: filters.iter().map(|filter| (filter.state().clone(), false)).collect(),
             filters,
@@ -98,27 +99,31 @@ impl<L, E: Emission> RunningClassifier<L, E> {
         &self.log_likelihoods
     }
 
-    /// The likeliest label so far, unless every class has dropped out.
+    /// The likeliest label so far. There is none before the first frame, or once every class has
+    /// dropped out.
     pub fn label(&self) -> Option<&L> {
-        winner(self.log_joints()).map(|(class, _)| &self.labels[class])
+        self.answer(&self.log_likelihoods).label()
     }
 
     /// The posterior probability of each class so far, likewise.
     pub fn probabilities(&self) -> Option<Vec<f64>> {
-        posterior(self.log_joints())
+        self.answer(&self.log_likelihoods).probabilities()
     }
 
-    /// What [`Classifier::classify`] answers for the sequence, as its sequence 0, if it ends here.
+    /// What [`Classifier::classify`] answers for the sequence, if it ends here.
     pub fn finish(&self) -> Classification<'_, L> {
         let score = |(filter, &so_far): (&Filter<E>, &f64)| {
             if so_far.is_finite() { filter.finish() } else { so_far }
         };
-        let values = self.filters.iter().zip(&self.log_likelihoods).map(score).collect();
-        let scores = ScoreMatrix { values, models: self.filters.len() };
-        Classification { labels: &self.labels, log_priors: self.log_priors.clone(), scores }
+        self.answer(self.filters.iter().zip(&self.log_likelihoods).map(score).collect::<Vec<_>>())
     }
 
-    fn log_joints(&self) -> impl Iterator<Item = f64> + Clone {
-        self.log_likelihoods.iter().zip(&self.log_priors).map(|(score, prior)| score + prior)
+    fn answer<'a>(&'a self, log_likelihoods: impl Into<Cow<'a, [f64]>>) -> Classification<'a, L> {
+        Classification {
+            labels: &self.labels,
+            priors: &self.priors,
+            log_likelihoods: log_likelihoods.into(),
+            has_frames: self.filters.iter().any(|filter| filter.frame_count() > 0),
+        }
     }
 }

@@ -15,8 +15,8 @@ const FEW_TILES: usize = 4;
 /// Log-likelihoods, with a row for each sequence and a column for each model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScoreMatrix {
-    pub(crate) values: Vec<f64>,
-    pub(crate) models: usize,
+    values: Vec<f64>,
+    models: usize,
 }
 
 impl ScoreMatrix {

@@ -44,7 +44,7 @@ fn hint(setting: Setting) -> &'static str {
             "--id names the column that tells the sequences apart; \
              `fit --no-labels` leaves labels out"
         }
-        Setting::Missing => "if that marks a gap, name it with --missing",
+        Setting::Missing => "if that marks a missing value, name it with --missing",
         Setting::Separator => {
             "--separator says what is between the cells, and --header where the names are"
         }

@@ -42,7 +42,7 @@ pub struct Data {
     #[arg(long, help_heading = "Data", value_name = "COL")]
     pub time: Option<String>,
 
-    /// What marks a gap, besides an empty cell, NA and NaN
+    /// What marks a missing value, besides an empty cell, NA and NaN
     #[arg(
         long,
         help_heading = "Data",
@@ -110,7 +110,7 @@ impl Data {
 
     /// Reads everything, and says what was read.
     pub fn read(&self, reader: &Reader) -> Result<(Batch, Summary)> {
-        let (batch, summary) = reader.read(&self.paths)?;
+        let (batch, summary) = reader.read_all(&self.paths)?;
         report::say(&summary);
         Ok((batch, summary))
     }

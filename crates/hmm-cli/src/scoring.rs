@@ -17,18 +17,19 @@ pub fn stream<L: Clone>(
     compute: &Compute,
     reader: Reader,
     classifier: &Classifier<L, Boxed>,
-    mut answer: impl FnMut(&[Span], Classification<'_, L>) -> Result<()>,
+    mut answer: impl FnMut(&[Span], &[Classification<'_, L>]) -> Result<()>,
 ) -> Result<()> {
     let mut long = None;
     data.stream(reader, Pace::Bounded, |batch| {
         let first = &batch.spans()[0];
         if first.is_whole() {
-            let found = at_precision!(compute, batch, |sequences| classifier.classify(sequences));
-            return answer(batch.spans(), found.in_batch(batch)?);
+            let found =
+                at_precision!(compute, batch, |sequences| classifier.classify_all(sequences));
+            return answer(batch.spans(), &found.in_batch(batch)?);
         }
         let running = long.get_or_insert_with(|| RunningClassifier::new(classifier.clone()));
         at_precision!(compute, batch, |part| running.extend(&part.sequence(0))).in_batch(batch)?;
         long.take_if(|_| first.is_finished)
-            .map_or(Ok(()), |running| answer(batch.spans(), running.finish()))
+            .map_or(Ok(()), |running| answer(batch.spans(), &[running.finish()]))
     })
 }

@@ -23,7 +23,7 @@ pub fn ending(fit: &Fit<Boxed>) -> &'static str {
     }
 }
 
-/// What training still had to mend in its last step.
+/// What training still had to mend in its last iteration.
 pub fn warnings(fit: &Fit<Boxed>) -> impl Iterator<Item = String> {
     let last =
         fit.repairs.iter().filter(|repair| repair.iterations.end + 1 >= fit.objectives.len());

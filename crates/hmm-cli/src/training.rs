@@ -25,7 +25,7 @@ pub struct Training {
     #[arg(long, ignore_case = true)]
     topology: Option<Topology>,
 
-    /// Stop after this many steps at the latest
+    /// Stop after this many iterations at the latest
     #[arg(long, value_name = "K")]
     max_iter: Option<usize>,
 
@@ -106,7 +106,7 @@ impl Training {
         Trainer::with_chain(model.chain().clone(), model.emissions().to_vec())
     }
 
-    /// `trainer` with these settings, and its steps counted on `bar`.
+    /// `trainer` with these settings, and its iterations counted on `bar`.
     pub fn steer(
         &self,
         trainer: Trainer<Boxed>,

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// The result of anything in hmmkit that can fail.
+/// The result of a call that can fail. Files have an error of their own, `io::Error`; a program that
+/// meets both can return `Box<dyn std::error::Error>`.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Where in the data an error arose. Everything counts from zero.
@@ -166,7 +167,7 @@ pub enum Error {
     },
 
     /// A frame has the wrong number of columns.
-    #[error("{at}: found {found} columns, but expected {expected}")]
+    #[error("{at}: found {found} columns, but expected {expected}{}", nesting_hint(at, *found, *expected))]
     WrongWidth {
         /// The frame.
         at: Place,
@@ -275,6 +276,15 @@ pub enum Error {
         /// What its emission reported.
         cause: Box<Error>,
     },
+}
+
+/// One level of nesting too few or too many shows as a wrong width at the very first frame.
+fn nesting_hint(at: &Place, found: usize, expected: usize) -> &'static str {
+    match (at.sequence, at.frame, found, expected) {
+        (Some(0), 0, 1, _) => "; if these are the rows of one sequence, wrap it in a list",
+        (None, 0, 2.., 1) => "; if these are several sequences, this call takes only one",
+        _ => "",
+    }
 }
 
 impl Error {

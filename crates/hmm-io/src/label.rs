@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The label of a class in a file. Numbers sort by value, and ahead of text.
 ///
 /// ```
-/// # use hmm_io::Label;
+/// # use hmmkit::io::Label;
 /// assert!(Label::parse("9") < Label::parse("10"));
 /// assert_eq!([Label::parse("0"), Label::parse("-7")], [0, -7].map(Label::Integer));
 /// for text in ["007", "+7", "-0"] {
@@ -36,9 +36,22 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
     text.parse().ok().filter(|_| is_printed)
 }
 
-impl From<i64> for Label {
-    fn from(number: i64) -> Self {
-        Self::Integer(number)
+macro_rules! from_integers {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for Label {
+            fn from(number: $integer) -> Self {
+                Self::parse(&number.to_string())
+            }
+        }
+    )*};
+}
+
+// One beyond `i64` is kept as text.
+from_integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+impl From<char> for Label {
+    fn from(letter: char) -> Self {
+        Self::Text(letter.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Several models at once. Classes are numbered here, and Python keeps their labels.
 
-use hmm_batch::Classifier;
+use hmm_batch::{Classification, Classifier};
 use hmm_core::emission::Boxed;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -46,8 +46,8 @@ pub fn checked_priors<'py>(
     Ok(numbered(&models, priors)?.priors().to_vec().into_pyarray(py))
 }
 
-/// The likeliest class of each sequence, and the probability of each. A sequence that no class can
-/// emit gets -1 and zeros.
+/// The likeliest class of each sequence, and the probability of each. A sequence that is empty, or
+/// that no class can emit, gets -1 and zeros.
 #[pyfunction]
 pub fn classify<'py>(
     py: Python<'py>,
@@ -57,12 +57,14 @@ pub fn classify<'py>(
     threads: Threads,
 ) -> Result<(States<'py>, Matrix<'py>)> {
     let (classifier, classes) = (numbered(&models, priors)?, models.len());
-    let answers = with_sequences!(data, |all| threads.run(py, || classifier.classify(all)))?;
+    let answers = with_sequences!(data, |all| threads.run(py, || classifier.classify_all(all)))?;
     let (winners, probabilities) = py.detach(|| {
+        let class = |answer: &Classification<'_, usize>| answer.label().copied();
         let winners: Vec<_> =
-            answers.labels().map(|class| class.map_or(-1, |class| class.cast_signed())).collect();
-        let row = |sequence| answers.probabilities(sequence).unwrap_or_else(|| vec![0.0; classes]);
-        let probabilities = (0..winners.len()).flat_map(row).collect();
+            answers.iter().map(|answer| class(answer).map_or(-1, usize::cast_signed)).collect();
+        let rows = answers.iter().map(Classification::probabilities);
+        let probabilities =
+            rows.flat_map(|row| row.unwrap_or_else(|| vec![0.0; classes])).collect();
         (winners, probabilities)
     });
     Ok((winners.into_pyarray(py), matrix(py, probabilities, classes)))

@@ -125,7 +125,7 @@ impl Model {
         Ok((
             matrix(py, filtered.probabilities.into_vec(), self.0.states()),
             filtered.running_log_likelihood.into_pyarray(py),
-            filtered.log_gains.into_pyarray(py),
+            filtered.surprises.into_pyarray(py),
         ))
     }
 
@@ -246,7 +246,7 @@ impl Pairs {
 
     fn __getitem__<'py>(&self, py: Python<'py>, frame: isize) -> PyResult<Matrix<'py>> {
         let first = if frame < 0 { self.__len__() } else { 0 };
-        let pairs = first.checked_add_signed(frame).and_then(|frame| self.0.at(frame));
+        let pairs = first.checked_add_signed(frame).and_then(|frame| self.0.frame(frame));
         let refusal = || PyIndexError::new_err(format!("no pair of frames starts at {frame}"));
         Ok(square(py, pairs.ok_or_else(refusal)?))
     }

@@ -34,8 +34,8 @@ impl Filter {
         with_sequence!(py, chunk, |one| self.0.extend(one))
     }
 
-    fn frames(&self) -> usize {
-        self.0.frames()
+    fn frame_count(&self) -> usize {
+        self.0.frame_count()
     }
 
     fn probabilities<'py>(&self, py: Python<'py>) -> Vector<'py> {
@@ -166,6 +166,6 @@ impl RunningClassifier {
     }
 
     fn finish(&self) -> Option<usize> {
-        self.0.finish().label(0).copied()
+        self.0.finish().label().copied()
     }
 }

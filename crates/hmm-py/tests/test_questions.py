@@ -102,9 +102,9 @@ def test_a_filter_goes_on_after_an_error_and_a_pickle(model):
     for frame in range(3, len(X)):
         running.push(X[frame])
         assert_allclose(running.probabilities, whole.probabilities[frame])
-        assert_allclose(-running.surprise, whole.log_gains[frame])
+        assert_allclose(running.surprise, whole.surprises[frame])
         assert_allclose(running.log_likelihood, whole.running_log_likelihood[frame])
-    assert (running.frames, running.finish()) == (len(X), pytest.approx(model.score(X)))
+    assert (running.frame_count, running.finish()) == (len(X), pytest.approx(model.score(X)))
 
 
 def test_a_lag_smoother(model):

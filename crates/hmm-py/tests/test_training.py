@@ -143,7 +143,7 @@ def test_known_states_and_weights(levels):
 def test_a_callback_can_stop_training_or_fail(X, capsys):
     model = GaussianHMM(2, verbose=True).fit(X, on_progress=lambda at: at.iteration == 3)
     assert model.report_.stop == "cancelled"
-    assert "step    3" in capsys.readouterr().err
+    assert "iteration    3" in capsys.readouterr().err
     means = model.means_
     with pytest.raises(ZeroDivisionError):
         model.fit(X, on_progress=lambda at: 1 / 0)

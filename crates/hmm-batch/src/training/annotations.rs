@@ -29,7 +29,8 @@ impl<'a> Annotations<'a> {
     }
 
     /// Gives the state of each frame of each sequence, where it is known. An empty list stands for
-    /// a sequence with no known state. With all known, training is supervised.
+    /// a sequence with no known state. With all known, training is supervised. For a few frames,
+    /// or to allow several states, [`Constrained`](hmm_core::Constrained) sequences do too.
     pub fn states(self, states: &'a [Vec<Option<usize>>]) -> Self {
         Self { states: Some(states), ..self }
     }

@@ -7,7 +7,7 @@ use hmm_core::{Error, Float, Result, Sequences};
 use super::expectation::Expecter;
 use super::{Annotations, Trainer};
 use crate::Classifier;
-use crate::classifier::positions;
+use crate::classifier::{positions, share_right};
 
 /// The answers of [`Classifier::cross_validate`].
 #[derive(Clone, Debug, PartialEq)]
@@ -46,19 +46,15 @@ impl<L: Ord + Clone, E: Trainable> Classifier<L, E> {
             let (held_out, training): (Vec<_>, Vec<_>) =
                 pieces.iter().partition(|piece| fold_of[piece.index()] == fold);
             let (classifier, _) = Self::fit_pieces(trainer, &training, labels)?;
-            // Scoring all of them costs less than one step of training.
-            let answers = classifier.classify(sequences)?;
+            // Scoring all of them costs less than one iteration of training.
+            let answers = classifier.classify_all(sequences)?;
             held_out
                 .iter()
                 .map(Piece::index)
-                .for_each(|sequence| predictions[sequence] = answers.label(sequence).cloned());
+                .for_each(|sequence| predictions[sequence] = answers[sequence].label().cloned());
         }
-        let right = predictions
-            .iter()
-            .zip(labels)
-            .filter(|(answer, label)| answer.as_ref() == Some(label))
-            .count();
-        Ok(CrossValidation { accuracy: right as f64 / labels.len() as f64, predictions })
+        let accuracy = share_right(predictions.iter().map(Option::as_ref), labels);
+        Ok(CrossValidation { accuracy, predictions })
     }
 }
 
@@ -112,7 +108,7 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
         if is_cut {
             let seen = Expecter::new(side(false), false).expect(&model)?;
             let shares: Vec<_> =
-                seen.occupancy().iter().map(|frames| frames / seen.frames()).collect();
+                seen.occupancy().iter().map(|frames| frames / seen.frame_count()).collect();
             let chain = model.chain().clone().with_initial(shares)?;
             model = model.with_chain(chain)?;
         }

@@ -1,4 +1,4 @@
-//! EM finds the nearest maximum, so several starts race: all get a few steps, the best third get
+//! EM finds the nearest maximum, so several starts race: all get a few iterations, the best third get
 //! more, and the best few run to the end. On a large corpus they race on a sample, and only the
 //! winner sees all the data.
 //!
@@ -91,6 +91,10 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
     }
 
     pub fn run(&self) -> Result<Fit<E>> {
+        self.fit().map_err(|error| self.survey.explain(error, &self.trainer.model))
+    }
+
+    fn fit(&self) -> Result<Fit<E>> {
         let Trainer { model, settings, .. } = self.trainer;
         let (count, parameters) = (self.count(), settings.free_parameters(model));
         let track = |pieces: Vec<_>, provisional| Track {

@@ -43,7 +43,8 @@ impl<E: Trainable> Trainer<E> {
             let (iteration, objective) = (run.iterations(), run.objective());
             self.may_go_on(Progress { start, iteration, objective, on_sample: false })
         };
-        let expectation = Some(expect(&model)?).filter(|expectation| expectation.frames() > 0.0);
+        let expectation =
+            Some(expect(&model)?).filter(|expectation| expectation.frame_count() > 0.0);
         let expectation = expectation.ok_or(Error::Empty("frames to train on"))?;
         let mut run = Run::new(model.clone(), expectation, &maximiser);
         run.advance::<S::Float>(usize::MAX, &maximiser, expect, go_on)?;

@@ -59,7 +59,7 @@ impl<E: Trainable> Trainer<E> {
             let chain = self.settings.reopened(
                 model.chain(),
                 self.model.chain(),
-                running.frames().recip(),
+                running.frame_count().recip(),
             )?;
             let open = model.clone().with_chain(chain)?;
             let new = self.expect(&open, &batch)?;
@@ -68,7 +68,7 @@ impl<E: Trainable> Trainer<E> {
             if !self.may_go_on(progress) {
                 break;
             }
-            let (earlier, frames) = (running.frames(), new.frames());
+            let (earlier, frames) = (running.frame_count(), new.frame_count());
             if frames > 0.0 {
                 // Scaled to all frames so far, so that priors fade as they would in one batch.
                 let (total, step) = (earlier + frames, (frames / (earlier + frames)).powf(DECAY));

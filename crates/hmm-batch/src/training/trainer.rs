@@ -126,7 +126,17 @@ impl<E: Trainable> Trainer<E> {
         Self { starts: Some(starts), ..self }
     }
 
-    /// Stops after this many M-steps at the latest. The default is 1000.
+    /// Stops after this many iterations at the latest. The default is 1000.
+    ///
+    /// With none, a given model stays as it is, and its report has its AIC and BIC:
+    ///
+    /// ```
+    /// # use hmmkit::{Chain, Hmm, Trainer, emission::Poisson};
+    /// let model = Hmm::new(Chain::ergodic(1, 1.0)?, [Poisson::new(2.0)?])?;
+    /// let report = Trainer::from_model(model).max_iterations(0).fit(&[[0.0; 3]])?;
+    /// assert!((report.bic() - (3.0_f64.ln() + 12.0)).abs() < 1e-12);
+    /// # Ok::<(), hmmkit::Error>(())
+    /// ```
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
         self.settings.max_iterations = max_iterations;
         self
@@ -146,7 +156,7 @@ impl<E: Trainable> Trainer<E> {
         self
     }
 
-    /// Takes exactly this many steps of textbook EM, to compare with a reference: no test of
+    /// Takes exactly this many iterations of textbook EM, to compare with a reference: no test of
     /// convergence, no pseudocounts in the families, and no floor above rounding noise.
     pub fn plain(mut self, iterations: usize) -> Self {
         self.settings.plain = true;
@@ -188,7 +198,7 @@ impl<E: Trainable> Trainer<E> {
     }
 
     /// Viterbi training: each frame belongs wholly to its state on the best path. A start from the
-    /// data first takes a few ordinary steps.
+    /// data first takes a few ordinary iterations.
     pub fn viterbi(mut self) -> Self {
         self.settings.viterbi = true;
         self
@@ -266,6 +276,7 @@ impl<E: Trainable> Trainer<E> {
     }
 
     /// The model that shows what is to be trained: the families, and the zeros of the chain.
+    #[doc(hidden)]
     pub fn template(&self) -> &Hmm<E> {
         &self.model
     }

@@ -76,7 +76,7 @@ impl Fit {
             }
         };
 
-        let bar = report::progress("Training", "steps");
+        let bar = report::progress("Training", "iterations");
         let trainer = self.training.steer(trainer, &bar)?;
         let mut file = match labels(&batch)? {
             Some(labels) => classifier(compute, &trainer, &batch, &labels, &bar)?,
@@ -116,7 +116,7 @@ fn model(
     let fit = at_precision!(compute, batch, |sequences| trainer.fit(sequences)).in_batch(batch)?;
     bar.finish_and_clear();
     say(format_args!(
-        "Training {} after {} steps\n  log-likelihood {:.4}, {} parameters, AIC {:.2}, BIC {:.2}",
+        "Training {} after {} iterations\n  log-likelihood {:.4}, {} parameters, AIC {:.2}, BIC {:.2}",
         ending(&fit),
         fit.objectives.len() - 1,
         fit.log_likelihood,
@@ -142,16 +142,16 @@ fn classifier(
     bar.finish_and_clear();
     let classes = || classifier.labels().iter().zip(&fits);
     let row = |(label, fit): (&Label, &hmm_core::Fit<Boxed>)| {
-        let (steps, score) = (fit.objectives.len() - 1, fit.log_likelihood);
+        let (iterations, score) = (fit.objectives.len() - 1, fit.log_likelihood);
         [
             label.to_string(),
             fit.frames.to_string(),
             format!("{score:.4}"),
-            steps.to_string(),
+            iterations.to_string(),
             ending(fit).into(),
         ]
     };
-    let header = ["class", "frames", "log-likelihood", "steps", "training"].map(String::from);
+    let header = ["class", "frames", "log-likelihood", "iterations", "training"].map(String::from);
     say(format_args!(
         "Trained a model for each label\n{}",
         report::table([header].into_iter().chain(classes().map(row)))

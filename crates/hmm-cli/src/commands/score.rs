@@ -30,7 +30,8 @@ impl Score {
         let mut table = Table::new(["id", "frames", "log_likelihood"]);
         let alone = Classifier::new([((), model.hmm().clone())])?;
         scoring::stream(&self.data, compute, model.reader(&self.data)?, &alone, |spans, found| {
-            for (span, score) in spans.iter().zip(found.scores().rows()) {
+            for (span, found) in spans.iter().zip(found) {
+                let score = found.log_likelihoods();
                 table.row(&span.id)?.count(span.frames.end)?.floats(score)?.end()?;
             }
             table.flush()

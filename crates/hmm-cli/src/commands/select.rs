@@ -76,7 +76,7 @@ impl Select {
             (None, Information::Bic) => Criterion::Bic,
         };
 
-        let bar = report::progress("Training", "steps");
+        let bar = report::progress("Training", "iterations");
         let trainer = |states| {
             self.training
                 .steer(self.training.trainer(states, template.clone(), compute.backend)?, &bar)

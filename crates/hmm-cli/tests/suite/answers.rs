@@ -185,7 +185,7 @@ fn each_back_end_gives_the_bits_that_it_gives_in_rust() {
     desk.run(&format!("fit {data} --states 2 --max-iter 1 --restarts 1 -o all.json"));
     let file = ModelFile::load(desk.path("all.json")).unwrap();
     let reader = Reader::for_model(Options::default(), &file).unwrap();
-    let (batch, _) = reader.read([desk.path(data)]).unwrap();
+    let (batch, _) = reader.read(desk.path(data)).unwrap();
     for backend in Backend::available() {
         let model = file.models()[0].clone().with_backend(backend);
         let expected = hmm_batch::score_matrix(&[model], &batch).unwrap().into_vec();

@@ -81,7 +81,7 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
     /// The frames that have a value, unless all do.
     #[inline]
     fn present(self) -> Option<Rc<Subset>> {
-        O::rows(self).filter(Block::has_gaps).and_then(Self::present_rows)
+        O::rows(self).filter(Block::has_missing).and_then(Self::present_rows)
     }
 
     #[cold]
@@ -180,7 +180,7 @@ impl<'a> Block<'a> {
 
     /// Whether any value is missing.
     #[inline]
-    pub fn has_gaps(&self) -> bool {
+    pub fn has_missing(&self) -> bool {
         struct HasGaps(bool);
         let scan = || {
             HasGaps(

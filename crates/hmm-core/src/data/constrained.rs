@@ -1,9 +1,9 @@
 //! A sequence that comes with rules about its states.
 
-use std::collections::BTreeMap;
-use std::ops::{Bound, Range, RangeBounds};
-use std::sync::{Arc, OnceLock};
+use std::ops::{Bound, RangeBounds};
+use std::sync::OnceLock;
 
+use super::rules::{Rule, Rules};
 use super::{Observation, Sequence};
 
 /// A sequence in which only some states are allowed at some frames. Pass it wherever a sequence goes.
@@ -22,15 +22,17 @@ use super::{Observation, Sequence};
 #[derive(Clone, Debug)]
 pub struct Constrained<S> {
     sequence: S,
-    rules: Rules,
-    /// These with those of `sequence`, if it has any.
-    nested: OnceLock<Rules>,
+    given: Vec<Rule>,
+    /// The number of frames that the sequence must have.
+    reach: usize,
+    /// Those given, joined with any of `sequence`.
+    rules: OnceLock<Rules>,
 }
 
 impl<S> Constrained<S> {
     /// A sequence, or a reference to one, with no rules yet.
     pub fn new(sequence: S) -> Self {
-        Self { sequence, rules: Rules::default(), nested: OnceLock::new() }
+        Self { sequence, given: Vec::new(), reach: 0, rules: OnceLock::new() }
     }
 
     /// Allows only these `states` at these `frames`. Where rules overlap, all of them hold.
@@ -52,11 +54,12 @@ impl<S> Constrained<S> {
         let frames = start..end.unwrap_or(usize::MAX);
         let mut states: Vec<_> = states.into_iter().collect();
         states.sort_unstable();
+        states.dedup();
         if !frames.is_empty() {
-            self.rules.reach = self.rules.reach.max(end.unwrap_or(start));
-            self.rules.add(frames, states.into());
+            self.reach = self.reach.max(end.unwrap_or(start));
+            self.given.push((frames, states));
         }
-        Self { nested: OnceLock::new(), ..self }
+        Self { rules: OnceLock::new(), ..self }
     }
 
     /// Allows only one state at one frame.
@@ -73,59 +76,6 @@ impl<O: Observation + ?Sized, S: Sequence<O>> Sequence<O> for Constrained<S> {
     }
 
     fn rules(&self) -> Option<&Rules> {
-        // Made at the first use, since only then is the kind of sequence known.
-        let Some(inner) = self.sequence.rules() else { return Some(&self.rules) };
-        Some(self.nested.get_or_init(|| {
-            let mut all = inner.clone();
-            all.highest = all.highest.max(self.rules.highest);
-            all.reach = all.reach.max(self.rules.reach);
-            self.rules
-                .within(0..usize::MAX)
-                .for_each(|(frames, states)| all.add(frames, states.into()));
-            all
-        }))
-    }
-}
-
-/// The rules of a [`Constrained`] sequence.
-#[derive(Clone, Debug, Default)]
-pub struct Rules {
-    /// The states that are allowed from each key to the next, in order; or `None` for all.
-    stretches: BTreeMap<usize, Option<Arc<[usize]>>>,
-    /// The highest state that a rule names, and the first frame of that rule.
-    pub(crate) highest: Option<(usize, usize)>,
-    /// The number of frames that the sequence must have.
-    pub(crate) reach: usize,
-}
-
-impl Rules {
-    fn add(&mut self, frames: Range<usize>, states: Arc<[usize]>) {
-        self.highest = self.highest.max(states.last().map(|&state| (state, frames.start)));
-        for edge in [frames.start, frames.end] {
-            let before = self.stretches.range(..=edge).next_back();
-            self.stretches.insert(edge, before.and_then(|(_, allowed)| allowed.clone()));
-        }
-        for (_, allowed) in self.stretches.range_mut(frames) {
-            let both = |old: &[usize]| {
-                old.iter().copied().filter(|state| states.binary_search(state).is_ok()).collect()
-            };
-            *allowed = Some(allowed.as_deref().map_or_else(|| Arc::clone(&states), both));
-        }
-    }
-
-    /// The stretches of `frames` that have a rule, with their allowed states.
-    pub(crate) fn within(
-        &self,
-        frames: Range<usize>,
-    ) -> impl Iterator<Item = (Range<usize>, &[usize])> {
-        let first =
-            self.stretches.range(..=frames.start).next_back().map_or(0, |(&first, _)| first);
-        let stretches = self.stretches.range(first..);
-        let pairs = stretches.clone().zip(stretches.skip(1));
-        pairs.take_while(move |((start, _), _)| **start < frames.end).filter_map(
-            move |((&start, allowed), (&end, _))| {
-                Some((start.max(frames.start)..end.min(frames.end), allowed.as_deref()?))
-            },
-        )
+        Some(self.rules.get_or_init(|| Rules::new(&self.given, self.reach, self.sequence.rules())))
     }
 }

@@ -4,12 +4,14 @@ mod block;
 mod constrained;
 mod frames;
 mod observation;
+mod rules;
 mod sequence;
 mod store;
 
 pub use block::Block;
-pub use constrained::{Constrained, Rules};
+pub use constrained::Constrained;
 pub use frames::Frames;
 pub use observation::Observation;
+pub use rules::Rules;
 pub use sequence::{Sequence, Sequences};
 pub(crate) use store::{ColumnStore, Shape, Subset};

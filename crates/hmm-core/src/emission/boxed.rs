@@ -9,6 +9,9 @@ use rand::Rng;
 use super::{Block, Emission, Observation, Safeguards, Sample, Statistics, Trainable};
 use crate::{Error, Float, Result};
 
+const NO_SAMPLE: Error =
+    Error::CannotSample("a closure, or an emission that was boxed without `Sample`");
+
 /// Any emission that observes an `O`. With it, each state can be of a different family.
 ///
 /// ```
@@ -40,15 +43,21 @@ impl<O: Observation + ?Sized> Boxed<O> {
     /// Boxes an emission that can score, learn and sample. [`Trainable::boxed`] is short for this.
     pub fn new<E: Trainable<Observation = O> + Sample + fmt::Debug + 'static>(emission: E) -> Self {
         let sampler: Sampler<E> = |emission, rng, x| emission.sample(rng, x);
-        Self {
-            width: emission.width(),
-            inner: Arc::new(Learning { emission, sampler: Some(sampler) }),
-        }
+        Self::learning(emission, |emission| emission, sampler)
     }
 
     /// Boxes an emission that can score and learn. Sampling from it is an error.
     pub fn trainable<E: Trainable<Observation = O> + fmt::Debug + 'static>(emission: E) -> Self {
-        Self { width: emission.width(), inner: Arc::new(Learning { emission, sampler: None }) }
+        Self::learning(emission, |emission| emission, |_, _, _| Err(NO_SAMPLE))
+    }
+
+    /// `content` is what [`downcast_ref`](Self::downcast_ref) finds.
+    pub(super) fn learning<E: Trainable<Observation = O> + fmt::Debug + 'static>(
+        emission: E,
+        content: fn(&E) -> &dyn Any,
+        sampler: Sampler<E>,
+    ) -> Self {
+        Self { width: emission.width(), inner: Arc::new(Learning { emission, content, sampler }) }
     }
 
     /// Boxes an emission that can only score. Training leaves it as it is, and sampling from it is
@@ -57,7 +66,7 @@ impl<O: Observation + ?Sized> Boxed<O> {
         Self { width: emission.width(), inner: Arc::new(Fixed(emission)) }
     }
 
-    /// The emission inside, if it is an `E`.
+    /// The emission inside, if it is an `E`. For [`Fields`](super::Fields), that is its family.
     pub fn downcast_ref<E: Any>(&self) -> Option<&E> {
         self.inner.as_any().downcast_ref()
     }
@@ -96,8 +105,8 @@ trait Erased<O: Observation + ?Sized + 'static>: Send + Sync {
     fn as_any(&self) -> &dyn Any;
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 
-    fn sample(&self, _: &mut dyn Rng, _: &mut O) -> Option<Result<()>> {
-        None
+    fn sample(&self, _: &mut dyn Rng, _: &mut O) -> Result<()> {
+        Err(NO_SAMPLE)
     }
 
     fn statistics(&self) -> Statistics {
@@ -147,14 +156,15 @@ type Sampler<E> = fn(&E, &mut dyn Rng, &mut <E as Emission>::Observation) -> Res
 
 struct Learning<E: Emission> {
     emission: E,
-    sampler: Option<Sampler<E>>,
+    content: fn(&E) -> &dyn Any,
+    sampler: Sampler<E>,
 }
 
 impl<E: Trainable + fmt::Debug + 'static> Learning<E> {
     fn changed(&self, change: impl FnOnce(&mut E) -> Result<()>) -> Changed<E::Observation> {
         let mut emission = self.emission.clone();
         change(&mut emission)?;
-        Ok(Some(Arc::new(Self { emission, sampler: self.sampler })))
+        Ok(Some(Arc::new(Self { emission, ..*self })))
     }
 }
 
@@ -166,15 +176,15 @@ impl<O: Observation + ?Sized + 'static, E: Trainable<Observation = O> + fmt::Deb
     }
 
     fn as_any(&self) -> &dyn Any {
-        &self.emission
+        (self.content)(&self.emission)
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.emission.fmt(f)
     }
 
-    fn sample(&self, rng: &mut dyn Rng, x: &mut O) -> Option<Result<()>> {
-        self.sampler.map(|sampler| sampler(&self.emission, rng, x))
+    fn sample(&self, rng: &mut dyn Rng, x: &mut O) -> Result<()> {
+        (self.sampler)(&self.emission, rng, x)
     }
 
     fn statistics(&self) -> Statistics {
@@ -230,9 +240,7 @@ impl<O: Observation + ?Sized> Emission for Boxed<O> {
 
 impl<O: Observation + ?Sized> Sample for Boxed<O> {
     fn sample<R: Rng + ?Sized>(&self, mut rng: &mut R, x: &mut O) -> Result<()> {
-        self.inner.sample(&mut rng, x).unwrap_or(Err(Error::CannotSample(
-            "a closure, or an emission that was boxed without `Sample`",
-        )))
+        self.inner.sample(&mut rng, x)
     }
 }
 

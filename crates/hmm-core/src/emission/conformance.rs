@@ -84,7 +84,8 @@ pub enum Failure {
     Refused(#[from] Error),
 }
 
-/// Draws from an emission over rows, and runs [`check_on`] the draws.
+/// Draws from an emission over rows, and runs [`check_on`] the draws. For an observation of any other
+/// type, draw them yourself.
 ///
 /// # Errors
 /// The first check that fails.
@@ -93,7 +94,8 @@ pub fn check<E: Trainable<Observation = [f64]> + Sample>(emission: &E) -> Result
     check_on(emission, &model.sample(&mut StdRng::seed_from_u64(0), FRAMES)?)
 }
 
-/// Runs every check on `frames`, which are a few thousand draws from `emission`:
+/// Runs every check on `frames`. They must be a few thousand independent draws from `emission` itself,
+/// as [`Hmm::sample_into`] gives for a model of one state; other data fails the last check.
 ///
 /// 1. the block method equals the scalar one, at every length of tail, in both precisions, on every
 ///    back end;

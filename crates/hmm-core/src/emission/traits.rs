@@ -34,7 +34,8 @@ pub trait Emission: Send + Sync {
     /// The natural logarithm of the density (or probability) of `x`.
     ///
     /// Outside the support it is `-inf`. NaN and `+inf` become errors. A row that is wholly missing
-    /// never gets here; in one that is partly missing, marginalise out the NaNs.
+    /// never gets here; in one that is partly missing, marginalise out the NaNs. A value of your
+    /// own type always gets here, NaNs and all.
     fn log_density(&self, x: &Self::Observation) -> f64;
 
     /// The number of columns of a row. If it is given, data of any other width is refused.
@@ -62,7 +63,8 @@ pub trait Emission: Send + Sync {
 
 /// An emission that can draw observations.
 pub trait Sample: Emission {
-    /// Overwrites `x` with a draw. A row has the emission's width.
+    /// Overwrites `x` with a draw. A row has the emission's width. [`Hmm::sample`](crate::Hmm::sample)
+    /// draws a sequence of rows, and [`Hmm::sample_into`](crate::Hmm::sample_into) one of any type.
     ///
     /// # Errors
     /// If this emission, or a part of it, cannot be sampled.

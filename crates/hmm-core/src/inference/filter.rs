@@ -15,9 +15,9 @@ pub struct Filtered {
     pub probabilities: Posterior,
     /// The log-likelihood of the frames up to and including each one: the sum of `ln G`.
     pub running_log_likelihood: Vec<f64>,
-    /// The log-density of each frame given the earlier ones: `ln G`, where `G` is the gain by which
-    /// `α` is scaled.
-    pub log_gains: Vec<f64>,
+    /// Minus the log-density of each frame given the earlier ones, in nats: `−ln G`, where `G` is the
+    /// gain by which `α` is scaled.
+    pub surprises: Vec<f64>,
 }
 
 impl<E: Emission> Hmm<E> {
@@ -43,7 +43,7 @@ impl<E: Emission> Hmm<E> {
         let mut pass = Forward::new(self.chain().prepared(), tile.lengths());
         let (mut history, mut block) = (History::default(), Probabilities::default());
         let mut values = vec![0.0; tile.steps() * states];
-        let (mut running_log_likelihood, mut log_gains) =
+        let (mut running_log_likelihood, mut surprises) =
             (Vec::with_capacity(tile.steps()), Vec::with_capacity(tile.steps()));
         let (mut scales, mut taken_out, mut last_total) = (Vec::new(), 0.0, 0.0);
 
@@ -55,7 +55,7 @@ impl<E: Emission> Hmm<E> {
             for [top, total] in scales.drain(..) {
                 taken_out += top;
                 running_log_likelihood.push(taken_out + total);
-                log_gains.push(top + (total - std::mem::replace(&mut last_total, total)));
+                surprises.push((std::mem::replace(&mut last_total, total) - total) - top);
             }
             block.copy_sequence(0, &mut values[steps.start * states..]);
         }
@@ -63,7 +63,7 @@ impl<E: Emission> Hmm<E> {
         Ok(Filtered {
             probabilities: Posterior { values, states, log_likelihood },
             running_log_likelihood,
-            log_gains,
+            surprises,
         })
     }
 }

@@ -20,7 +20,7 @@ pub struct Pairs {
 impl Pairs {
     /// Entry `(i, j)` is the probability of state `i` at `frame` and state `j` at the next. There
     /// is none from the last frame on.
-    pub fn at(&self, frame: usize) -> Option<DMatrix<f64>> {
+    pub fn frame(&self, frame: usize) -> Option<DMatrix<f64>> {
         let (states, next) =
             (self.chain.states(), self.smoothed.frames().nth(frame.checked_add(1)?)?);
         let (mut pairs, mut origins) = (DMatrix::zeros(states, states), Origins::default());
@@ -51,8 +51,8 @@ impl<E: Emission> Hmm<E> {
     /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Normal::new(0.0, 1.0)?, Normal::new(9.0, 1.0)?])?;
     /// let pairs = model.smooth_pairs(&[0.0, 4.5, 9.0])?;
     /// // The change comes after frame 0 or after frame 1.
-    /// assert!((pairs.at(0).unwrap()[(0, 1)] - 0.5).abs() < 1e-9);
-    /// assert_eq!(pairs.at(2), None);
+    /// assert!((pairs.frame(0).unwrap()[(0, 1)] - 0.5).abs() < 1e-9);
+    /// assert_eq!(pairs.frame(2), None);
     /// # Ok::<(), hmmkit::Error>(())
     /// ```
     ///

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use super::feed::Feed;
 use super::state::{FilterState, Scratch};
 use crate::emission::Emission;
-use crate::{Error, Forecast, Hmm, Result, Sequence};
+use crate::{Forecast, Hmm, Result, Sequence};
 
 /// Follows a live sequence: the state now, the score so far, and the surprise of each frame.
 ///
@@ -34,14 +34,17 @@ pub struct Filter<E> {
 impl<E: Emission> Filter<E> {
     /// A filter that has seen no frame.
     pub fn new(model: Hmm<E>) -> Self {
-        let state = FilterState::new(model.chain());
+        let state = FilterState::marked(model.chain());
         Self { model, state, feed: Feed::default(), scratch: Scratch::default() }
     }
 
     /// Takes one frame. After the first, that allocates nothing, unless an emission does.
     ///
+    /// For a reading that never came, push a row of NaN: time moves on, with no evidence.
+    ///
     /// # Errors
-    /// As [`Hmm::filter`]. The filter is then as it was.
+    /// As [`Hmm::filter`]; so a frame that no state can emit is [`Impossible`](crate::Error::Impossible),
+    /// and not an infinite surprise. The filter is then as it was.
     pub fn push(&mut self, frame: &E::Observation) -> Result<()> {
         let Self { model, state, feed, scratch } = self;
         feed.frame(model, (state.frames, frame), |table| {
@@ -65,7 +68,7 @@ impl<E: Emission> Filter<E> {
     }
 
     /// The number of frames so far.
-    pub fn frames(&self) -> usize {
+    pub fn frame_count(&self) -> usize {
         self.state.frames
     }
 
@@ -79,7 +82,11 @@ impl<E: Emission> Filter<E> {
         self.state.exponent * LN_2 + self.state.log_rest
     }
 
-    /// Minus the log-density of the last frame, given the earlier ones; before any, zero.
+    /// Minus the log-density of the last frame, given the earlier ones, in nats. It is zero before
+    /// any frame, and for a missing one.
+    ///
+    /// A density depends on the data's units and may be above one, so this can be negative. Take an
+    /// alarm's threshold from the [`surprises`](crate::Filtered::surprises) of ordinary data.
     pub fn surprise(&self) -> f64 {
         0.0 - self.state.log_gain
     }
@@ -105,14 +112,9 @@ impl<E: Emission> Filter<E> {
     /// Goes on from a state that a filter of the same model saved.
     ///
     /// # Errors
-    /// If no model with this number of states could have saved it.
+    /// If it is damaged, of another version, or of a model with another chain. Emissions may be
+    /// any code, so a change in them alone is not noticed.
     pub fn resume(&mut self, state: &FilterState) -> Result<()> {
-        if !state.fits(self.model.chain()) {
-            return Err(Error::Conflict(
-                "the saved filter is damaged, or of a model with other states",
-            ));
-        }
-        self.state.clone_from(state);
-        Ok(())
+        self.state.restore(state, self.model.chain())
     }
 }

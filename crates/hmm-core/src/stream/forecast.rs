@@ -68,7 +68,7 @@ impl<'a, E: Emission> Forecast<'a, E> {
         self.state.frames
     }
 
-    /// The probability of each state at that frame.
+    /// The probability of each state at that frame. Weigh the states' means by these for its mean.
     pub fn probabilities(&self) -> &[f64] {
         &self.probabilities
     }

@@ -8,12 +8,18 @@ use hmm_kernels::trellis::{Forward, History, Probabilities};
 use super::feed::{Feed, Outcome};
 use crate::emission::{Emission, log_sum_exp};
 use crate::inference::{Serial, Windows, score_windows};
-use crate::{Chain, Float, Hmm, Result, Sequence};
+use crate::{Chain, Error, Float, Hmm, Result, Sequence};
 
-/// All that a [`Filter`](super::Filter) remembers of its frames. With the `serde` feature it can be stored.
+/// Of the fields of a saved state.
+const VERSION: u32 = 1;
+
+/// All that a [`Filter`](super::Filter) remembers of its frames. With the `serde` feature it can be
+/// stored, and it carries the version of its format.
 #[derive(Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct FilterState {
+    version: u32,
+    chain_hash: u32,
     pub(super) frames: usize,
     /// What the forward pass resumes from.
     predicted: Vec<f64>,
@@ -43,6 +49,8 @@ impl Clone for Scratch {
 impl FilterState {
     pub(super) fn new(chain: &Chain) -> Self {
         Self {
+            version: VERSION,
+            chain_hash: 0,
             frames: 0,
             predicted: Forward::first_row(chain.prepared()),
             probabilities: chain.initial().to_vec(),
@@ -53,8 +61,39 @@ impl FilterState {
         }
     }
 
-    /// Whether a filter of this chain could have come to it.
-    pub(super) fn fits(&self, chain: &Chain) -> bool {
+    /// The same, marked as of `chain` so that it can be saved.
+    pub(super) fn marked(chain: &Chain) -> Self {
+        let moves = chain.transitions().flatten();
+        let all = chain.initial().iter().chain(moves).chain(chain.end().unwrap_or_default());
+        // FNV-1a, which no release of Rust can change. Skipping zeros keeps sparse chains cheap.
+        let words = (0_u64..).zip(all).filter(|(_, probability)| **probability > 0.0);
+        let bytes = words.flat_map(|(k, p)| [k, p.to_bits()]).flat_map(u64::to_le_bytes);
+        let hash = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        Self { chain_hash: bytes.fold(0x811c_9dc5, hash), ..Self::new(chain) }
+    }
+
+    /// Becomes `saved`, if a filter of the same `chain` could have come to that.
+    pub(super) fn restore(&mut self, saved: &Self, chain: &Chain) -> Result<()> {
+        if saved.version != VERSION {
+            return Err(Error::InvalidParameter {
+                name: "the saved filter's version".into(),
+                value: saved.version.into(),
+                expected: "1",
+            });
+        }
+        if saved.chain_hash != self.chain_hash {
+            return Err(Error::Conflict(
+                "the saved filter is of another model: the chain's probabilities differ",
+            ));
+        }
+        if !saved.fits(chain) {
+            return Err(Error::Conflict("the saved filter is damaged"));
+        }
+        self.clone_from(saved);
+        Ok(())
+    }
+
+    fn fits(&self, chain: &Chain) -> bool {
         let scalars =
             [self.exponent, self.log_rest, self.log_gain, self.log_rest_at_end.unwrap_or(0.0)];
         Forward::is_row(chain.prepared(), &self.predicted)
@@ -73,7 +112,7 @@ impl FilterState {
         feed: &mut Feed,
         scratch: &mut Scratch,
     ) -> Result<Self> {
-        let in_stream = |error: crate::Error| error.after(self.frames);
+        let in_stream = |error: Error| error.after(self.frames);
         let tile = feed.open(model, (chunk.view(), chunk.rules())).map_err(in_stream)?;
         let mut walk_to = |state: &mut Self, end: usize| {
             let frames = state.frames - self.frames..end;

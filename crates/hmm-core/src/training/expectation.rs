@@ -216,7 +216,7 @@ impl Expectation {
     }
 
     /// The number of their frames, likewise.
-    pub fn frames(&self) -> f64 {
+    pub fn frame_count(&self) -> f64 {
         self.frames
     }
 

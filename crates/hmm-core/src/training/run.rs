@@ -59,7 +59,7 @@ impl<E: Trainable> Run<E> {
         go_on: impl Fn(&Self) -> bool,
     ) -> Result<()> {
         let (frames, accuracy) =
-            (self.expectation.frames(), if F::IS_SINGLE { 1e-5 } else { 1e-10 });
+            (self.expectation.frame_count(), if F::IS_SINGLE { 1e-5 } else { 1e-10 });
         let tolerance = maximiser.settings.tolerance * frames;
         while self.stop.is_none()
             && self.iterations() < until.min(maximiser.settings.max_iterations)
@@ -163,7 +163,7 @@ impl<E: Trainable> Run<E> {
         Ok(Fit {
             model: self.model.reordered(order)?,
             log_likelihood: self.expectation.log_likelihood(),
-            frames: self.expectation.frames(),
+            frames: self.expectation.frame_count(),
             stop: self.stop.unwrap_or(Stop::IterationLimit),
             objectives: self.objectives,
             repairs: self.repairs,

@@ -61,6 +61,10 @@ impl<'a, O: Observation + ?Sized> Safeguards<'a, O> {
         if value < floor { floor } else { value }
     }
 
+    fn floor(&self, scale: &Scale) -> f64 {
+        (self.settings.variance_floor * scale.local_spread.powi(2)).max(noise(scale))
+    }
+
     /// The most that a shape or a concentration may be. Its reciprocal is a relative variance.
     pub(crate) fn most_concentration(&self) -> f64 {
         self.settings.variance_floor.recip().min(1e12)
@@ -77,14 +81,22 @@ impl<'a, O: Observation + ?Sized> Safeguards<'a, O> {
     }
 }
 
+impl<T: Sync> Safeguards<'_, T> {
+    /// What [`variance_floors`](Safeguards::variance_floors) gives a column, for a number that
+    /// `pick` takes from an observation of your own type. Those that are not finite are left out.
+    pub fn variance_floor(&self, pick: fn(&T) -> f64) -> f64 {
+        self.floor(&self.data.shared_by(pick as usize, || {
+            let values = self.data.frames().map(pick).filter(|value| value.is_finite());
+            Scale::of(&values.collect::<Vec<_>>())
+        }))
+    }
+}
+
 impl Safeguards<'_> {
     /// The least variance to give each column: a small fraction of its variance over all the data,
     /// estimated so that neither outliers nor the gaps between clusters inflate it.
     pub fn variance_floors(&self) -> Vec<f64> {
-        let floor = |scale: &Scale| {
-            (self.settings.variance_floor * scale.local_spread.powi(2)).max(noise(scale))
-        };
-        Scales::of(self.data).0.iter().map(floor).collect()
+        Scales::of(self.data).0.iter().map(|scale| self.floor(scale)).collect()
     }
 
     /// The variance that rounding alone gives the column with the largest values.

@@ -29,7 +29,7 @@ impl Scales {
 }
 
 impl Scale {
-    fn of(column: &[f64]) -> Self {
+    pub fn of(column: &[f64]) -> Self {
         let mut values: Vec<_> = column.iter().copied().filter(|value| !value.is_nan()).collect();
         values.sort_unstable_by(f64::total_cmp);
         let center = values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);

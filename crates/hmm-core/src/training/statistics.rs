@@ -153,7 +153,7 @@ impl Statistics {
 
     /// As [`add_block`](Self::add_block) for [`columns`](Self::columns), leaving out the gaps.
     pub(crate) fn add_columns(&mut self, block: Block<'_>, weights: &[f64]) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return self.add_block(block, weights);
         }
         for k in 0..block.width() {

@@ -5,7 +5,7 @@ use std::fmt;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::emission::Observation;
+use crate::emission::{Observation, Trainable};
 use crate::inference::{Piece, gather};
 use crate::{Backend, Error, Float, Hmm, Result};
 
@@ -92,6 +92,37 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
             (&self.pieces[self.picks[position].0], self.picks[position].1)
         })?;
         Ok(store)
+    }
+
+    /// The cause of a fit's `error`. One frame that makes the statistics of `template` NaN spoils the
+    /// parameters, and those then fail at any frame.
+    pub fn explain<E: Trainable<Observation = O>>(&self, error: Error, template: &Hmm<E>) -> Error {
+        if !matches!(error, Error::InvalidLogDensity { .. } | Error::Update { .. }) {
+            return error;
+        }
+        let mut store = O::Store::default();
+        let mut verdicts = self.frames().map(|(piece, frame)| {
+            gather(&mut store, self.backend, [1, 1], true, |_| (piece, frame)).ok()?;
+            let value = template.emissions().iter().find_map(|emission| {
+                let mut statistics = emission.statistics();
+                O::block(&store, self.backend).accumulate(emission, &[1.0], &mut statistics);
+                statistics.numbers().into_iter().map(|(value, _)| value).find(|x| !x.is_finite())
+            })?;
+            Some((piece.place(frame), value))
+        });
+        // If every frame does so, the template is to blame.
+        let first = verdicts.next().flatten();
+        let culprit = match first {
+            Some(_) => first.filter(|_| verdicts.any(|verdict| verdict.is_none())),
+            None => verdicts.flatten().next(),
+        };
+        culprit.map_or(error, |(at, value)| Error::Malformed {
+            at,
+            reason: format!(
+                "this frame adds {value} to the emission's statistics; \
+                 `accumulate` and `log_density` must leave out a missing value"
+            ),
+        })
     }
 }
 

@@ -20,6 +20,7 @@ pub struct BadData {
     /// What is wrong, with the value.
     pub reason: String,
     /// What may settle it.
+    #[doc(hidden)]
     pub remedy: Option<Setting>,
 }
 
@@ -32,7 +33,7 @@ pub enum Setting {
     Id,
     /// Which column holds the class, and whether that is wanted.
     Label,
-    /// What marks a gap.
+    /// What marks a missing value.
     Missing,
     /// What separates the cells.
     Separator,

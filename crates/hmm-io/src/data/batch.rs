@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use hmm_core::{Frames, Sequences};
 
-use crate::Label;
+use super::BadData;
+use crate::{Label, Result};
 
 /// Sequences of rows of floats, in the order of the files. It can be passed wherever sequences can.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +17,8 @@ pub struct Batch {
     pub(super) spans: Vec<Span>,
 }
 
-/// One sequence of a [`Batch`] or, in a stream, a part of one.
+/// Where one sequence of a [`Batch`] came from.
+// In a stream, it may be a part of one.
 #[derive(Clone, Debug)]
 pub struct Span {
     /// Its id or, if there is none, its file's name. An id that an earlier file used has its own
@@ -29,6 +31,7 @@ pub struct Span {
     /// Which frames of the sequence these are.
     pub frames: Range<usize>,
     /// Whether the sequence ends here.
+    #[doc(hidden)]
     pub is_finished: bool,
     /// Where its values start in the batch.
     pub(super) offset: usize,
@@ -39,6 +42,39 @@ pub struct Span {
 }
 
 impl Batch {
+    /// The number of sequences.
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether there are no sequences.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// The sequences, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Frames<'_>> {
+        (0..self.len()).map(|index| self.sequence(index))
+    }
+
+    /// The label of each sequence, as a classifier takes them.
+    ///
+    /// # Errors
+    /// If one has none, or the reader was not [`labelled`](super::Reader::labelled).
+    pub fn labels(&self) -> Result<Vec<Label>> {
+        let label = |span: &Span| {
+            span.label.clone().ok_or_else(|| {
+                let reason = format!(
+                    "sequence {:?} has no label; labels need `Reader::labelled`, \
+                     and `Options::label` unless their column is called label",
+                    span.id
+                );
+                BadData { path: span.path.to_path_buf(), ..BadData::new(reason) }.into()
+            })
+        };
+        self.spans.iter().map(label).collect()
+    }
+
     /// The number of columns in a frame.
     pub fn width(&self) -> usize {
         self.columns.len()
@@ -49,7 +85,7 @@ impl Batch {
         &self.columns
     }
 
-    /// All values, frame after frame. A gap is NaN, and a symbol is its index.
+    /// All values, frame after frame. A missing one is NaN, and a symbol is its index.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -90,6 +126,7 @@ impl Span {
     }
 
     /// Whether this is all of its sequence.
+    #[doc(hidden)]
     pub fn is_whole(&self) -> bool {
         self.frames.start == 0 && self.is_finished
     }

@@ -1,14 +1,4 @@
-//! Sequences from files as people save them.
-//!
-//! | Format | A sequence is |
-//! |---|---|
-//! | CSV, TSV, spaced text | the rows of one id, or the whole file |
-//! | NumPy's `.npy` | the array, or each item along the first of three axes |
-//! | NumPy's `.npz` | the same of `X`, or `X` cut by `lengths`; `y` holds the labels |
-//! | sktime's `.ts` | a line |
-//! | FASTA | a record |
-//!
-//! The content shows the format, and any of them may be gzipped. Start at [`Reader`].
+//! Sequences from files as people save them. Start at [`Reader`].
 
 mod alphabet;
 mod bad_data;

@@ -15,8 +15,8 @@ pub struct Options {
     pub label: Option<String>,
     /// A column to carry along as text.
     pub time: Option<String>,
-    /// What marks a gap, besides an empty cell, `NA` and `NaN`. A number matches however it is
-    /// spelt.
+    /// What marks a missing value, besides an empty cell, `NA` and `NaN`. A number matches however
+    /// it is spelt.
     pub missing: Vec<String>,
     /// What separates the cells. A space stands for any run of spaces and tabs.
     pub separator: Option<u8>,

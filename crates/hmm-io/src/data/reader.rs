@@ -12,21 +12,31 @@ use crate::{ModelFile, Result};
 
 /// Reads sequences from files. It drops and reorders no row, and refuses what it could misread.
 ///
+/// | Format | A sequence is |
+/// |---|---|
+/// | CSV, TSV, spaced text | the rows of one id, or the whole file |
+/// | NumPy's `.npy` | the array, or each item along the first of three axes |
+/// | NumPy's `.npz` | the same of `X`, or `X` cut by `lengths`; `y` holds the labels |
+/// | sktime's `.ts` | a line |
+/// | FASTA | a record |
+///
+/// The content shows the format, and any of them may be gzipped.
+///
 /// ```
-/// use hmm_io::data::{Options, Reader};
+/// use hmmkit::io::Reader;
 /// use hmmkit::{Trainer, emission::Normal};
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("levels.csv");
 /// std::fs::write(&path, "ID;Year;Level\na;2001;0,1\na;2002;NA\na;2003;5,2\nb;2001;4,9\nb;2002;0,3\n")?;
-/// let (data, summary) = Reader::new(Options::default()).read([&path])?;
-/// assert_eq!((summary.sequences, summary.frames, summary.gaps), (2, 5, 1));
+/// let (data, summary) = Reader::default().read(&path)?;
+/// assert_eq!((summary.sequences, summary.frames, summary.missing), (2, 5, 1));
 /// assert_eq!(summary.columns, ["Level"]);
 ///
 /// let fit = Trainer::ergodic(2, Normal::default())?.fit(&data)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Reader {
     options: Options,
     wanted: Wanted,
@@ -69,19 +79,28 @@ impl Reader {
         Self { wanted: Wanted { width, symbols, ..Wanted::default() }, ..Self::new(options) }
     }
 
-    /// Also reads each sequence's label, if the file has any. It must not change within a sequence.
+    /// Also reads each sequence's label, if the file has any, for [`Batch::labels`]. It must not
+    /// change within a sequence.
     pub fn labelled(mut self) -> Self {
         self.wanted.labels = true;
         self
     }
 
-    /// Reads everything. The path `-` is standard input. Symbols that no model gave are sorted.
+    /// Reads a whole file. The path `-` is standard input. Symbols that no model gave are sorted.
     ///
     /// # Errors
-    /// If a file cannot be read, has no frames or a bad cell, or can be read in several ways.
-    pub fn read(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<(Batch, Summary)> {
+    /// If it cannot be read, has no frames or a bad cell, or can be read in several ways.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<(Batch, Summary)> {
+        self.read_all(&[path])
+    }
+
+    /// Reads several files as one corpus. Later ones are matched to the columns of the first.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
+    pub fn read_all(&self, paths: &[impl AsRef<Path>]) -> Result<(Batch, Summary)> {
         let mut sink = self.sink();
-        read_all(paths, &mut sink)?;
+        pour(paths, &mut sink)?;
         let batch = &mut sink.batch;
         for (column, alphabet) in sink.cells.alphabets.iter_mut().enumerate() {
             if let Some(alphabet) = alphabet {
@@ -96,6 +115,7 @@ impl Reader {
     ///
     /// # Errors
     /// As [`read`](Self::read). Earlier batches have then been handed over.
+    #[doc(hidden)]
     pub fn stream(
         &self,
         paths: impl IntoIterator<Item: AsRef<Path>>,
@@ -104,7 +124,7 @@ impl Reader {
     ) -> Result<Summary> {
         let mut sink = self.sink();
         sink.stream = Some((pace, &mut consumer));
-        match read_all(paths, &mut sink) {
+        match pour(paths, &mut sink) {
             Err(error) if !sink.is_stopped => Err(error.into()),
             _ => Ok(summary(sink)),
         }
@@ -117,7 +137,7 @@ impl Reader {
     }
 }
 
-fn read_all(paths: impl IntoIterator<Item: AsRef<Path>>, sink: &mut Sink<'_>) -> super::Result<()> {
+fn pour(paths: impl IntoIterator<Item: AsRef<Path>>, sink: &mut Sink<'_>) -> super::Result<()> {
     for path in paths {
         let (path, frames) = (path.as_ref(), sink.summary.frames);
         let is_piped = path == Path::new("-");

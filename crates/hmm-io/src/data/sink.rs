@@ -133,7 +133,7 @@ impl<'a> Sink<'a> {
     /// Adds the next value of the frame.
     #[inline]
     pub fn push(&mut self, value: f64) {
-        self.summary.gaps += usize::from(value.is_nan());
+        self.summary.missing += usize::from(value.is_nan());
         self.batch.values.push(value);
     }
 

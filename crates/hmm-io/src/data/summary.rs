@@ -13,8 +13,8 @@ pub struct Summary {
     pub sequences: usize,
     /// The number of frames in all of them.
     pub frames: usize,
-    /// The number of values that are gaps.
-    pub gaps: usize,
+    /// The number of missing values.
+    pub missing: usize,
     /// The columns of a frame, as the first file names or numbers them.
     pub columns: Vec<String>,
     /// Whether those are names.
@@ -41,8 +41,8 @@ impl fmt::Display for Summary {
             counted(self.sequences, "sequence"),
             counted(self.frames, "frame")
         )?;
-        if self.gaps > 0 {
-            write!(f, ", {}", counted(self.gaps, "missing value"))?;
+        if self.missing > 0 {
+            write!(f, ", {}", counted(self.missing, "missing value"))?;
         }
         let note = if self.has_names { "" } else { " (there is no header)" };
         write!(f, "\n  columns: {}{note}", listed(&self.columns))?;

@@ -17,7 +17,7 @@ use crate::{Destination, Error, Result};
 /// `#[serde(try_from = "…")]`.
 ///
 /// ```
-/// use hmm_io::ModelFile;
+/// use hmmkit::io::ModelFile;
 /// use hmmkit::{Chain, Hmm, emission::Emission};
 ///
 /// #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -34,7 +34,7 @@ use crate::{Destination, Error, Result};
 /// let model = Hmm::new(Chain::ergodic(2, 0.9)?, [Laplace { center: 0.0 }, Laplace { center: 4.0 }])?;
 /// let text = ModelFile::from(model.clone()).to_custom_json()?;
 /// assert_eq!(ModelFile::from_custom_json(&text)?.models(), [model]);
-/// # Ok::<(), hmm_io::Error>(())
+/// # Ok::<(), hmmkit::io::Error>(())
 /// ```
 impl<E: Emission + Serialize + DeserializeOwned> ModelFile<E> {
     /// [`load`](ModelFile::load) for your own emission.

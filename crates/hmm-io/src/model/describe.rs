@@ -8,22 +8,15 @@ use super::family::{Family, Support};
 use super::json::each;
 use crate::{Error, Label, Result};
 
-/// A built-in family, a combinator of them, or a [`Boxed`] one.
-///
-/// ```
-/// use hmm_io::Describe;
-/// use hmmkit::emission::Poisson;
-///
-/// let description = Poisson::new(2.5)?.describe()?;
-/// assert_eq!(description.to_string(), r#"{"family":"poisson","rate":2.5}"#);
-/// # Ok::<(), hmm_io::Error>(())
-/// ```
+/// An emission that [`ModelFile::save`](crate::ModelFile::save) can write: a built-in family, a
+/// combinator of them, or a [`Boxed`] one.
 pub trait Describe: Emission<Observation = [f64]> {
     /// The emission as a model file has it.
     /// [`emission_from_description`](crate::emission_from_description) is the way back.
     ///
     /// # Errors
     /// If a box holds a closure or a type of your own.
+    #[doc(hidden)]
     fn describe(&self) -> Result<Value>;
 }
 
@@ -121,8 +114,9 @@ impl Describe for Boxed {
     fn describe(&self) -> Result<Value> {
         FINDERS.iter().find_map(|find| find(self)).unwrap_or_else(|| {
             Err(Error::model(
-                "this emission is a closure or a type of your own, \
-                 or it has three combinators in a row with no `.boxed()` between them",
+                "this emission is a closure, which cannot be saved; or a type of your own, which \
+                 needs `save_custom`; or three combinators in one box, of which the inner ones \
+                 need a `.boxed()` of their own",
             ))
         })
     }

@@ -29,7 +29,7 @@ use crate::{Destination, Error, Label, Result};
 /// load bit for bit.
 ///
 /// ```
-/// use hmm_io::ModelFile;
+/// use hmmkit::io::ModelFile;
 /// use hmmkit::{Chain, Hmm, emission::Normal};
 ///
 /// # let folder = tempfile::tempdir()?;
@@ -38,8 +38,8 @@ use crate::{Destination, Error, Label, Result};
 /// ModelFile::from(model).with_columns(["level"])?.with_states(0, ["low", "high"])?.save(&path)?;
 ///
 /// let file = ModelFile::load(&path)?;
-/// assert_eq!(file.models()[0].viterbi(&[0.2, 5.1])?.states, [0, 1]);
 /// assert_eq!(file.states(0).unwrap(), ["low", "high"]);
+/// assert_eq!(file.into_model()?.viterbi(&[0.2, 5.1])?.states, [0, 1]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -65,8 +65,10 @@ impl<E> From<Hmm<E>> for ModelFile<E> {
     }
 }
 
-impl<E: Emission> From<Classifier<Label, E>> for ModelFile<E> {
-    fn from(classifier: Classifier<Label, E>) -> Self {
+impl<L: Into<Label>, E: Emission> From<Classifier<L, E>> for ModelFile<E> {
+    fn from(classifier: Classifier<L, E>) -> Self {
+        // Should two labels become one, saving refuses the file.
+        let classifier = classifier.map(Into::into, |model| model);
         let states = vec![None; classifier.models().len()];
         Self { content: Content::Classifier(classifier), columns: None, states }
     }
@@ -101,21 +103,14 @@ impl<E: Emission> ModelFile<E> {
     }
 
     /// [`Hmm::with_backend`] for every model. The back end is not saved.
-    pub fn with_backend(self, backend: Backend) -> Self
-    where
-        E: Clone,
-    {
+    pub fn with_backend(self, backend: Backend) -> Self {
         if self.models().iter().all(|model| model.backend() == backend) {
             return self;
         }
+        let moved = |model: Hmm<E>| model.with_backend(backend);
         let content = match self.content {
-            Content::Model(model) => Content::Model(model.with_backend(backend)),
-            Content::Classifier(old) => {
-                let models = old.models().iter().map(|model| model.clone().with_backend(backend));
-                let new = Classifier::new(old.labels().iter().cloned().zip(models))
-                    .and_then(|new| new.with_priors(old.priors()));
-                Content::Classifier(new.expect("the parts of a classifier"))
-            }
+            Content::Model(model) => Content::Model(moved(model)),
+            Content::Classifier(old) => Content::Classifier(old.map(|label| label, moved)),
         };
         Self { content, ..self }
     }
@@ -125,9 +120,30 @@ impl<E: Emission> ModelFile<E> {
         &self.content
     }
 
-    /// The same, without the names.
-    pub fn into_content(self) -> Content<E> {
-        self.content
+    /// The model, without the names.
+    ///
+    /// # Errors
+    /// If the file holds a classifier.
+    pub fn into_model(self) -> Result<Hmm<E>> {
+        match self.content {
+            Content::Model(model) => Ok(model),
+            Content::Classifier(_) => {
+                Err(Error::model("the file holds a classifier; take it with `into_classifier`"))
+            }
+        }
+    }
+
+    /// The classifier, without the names.
+    ///
+    /// # Errors
+    /// If the file holds a single model.
+    pub fn into_classifier(self) -> Result<Classifier<Label, E>> {
+        match self.content {
+            Content::Classifier(classifier) => Ok(classifier),
+            Content::Model(_) => {
+                Err(Error::model("the file holds a single model; take it with `into_model`"))
+            }
+        }
     }
 
     /// The one model, or the model of each class.

@@ -4,7 +4,7 @@ use std::fs;
 
 use hmm_io::{Content, Describe, Destination, Label, ModelFile};
 use hmmkit::emission::*;
-use hmmkit::{Chain, Hmm};
+use hmmkit::{Chain, Classifier, Hmm};
 use proptest::prelude::*;
 
 use serde_json::{Value, json};
@@ -42,6 +42,28 @@ fn a_box_gives_up_combinators_of_plain_types() {
     let model = Hmm::new(Chain::ergodic(2, 0.5).unwrap(), [Normal::default().boxed(), closure]);
     let error = ModelFile::from(model.unwrap()).to_json().unwrap_err().to_string();
     assert!(error.starts_with("emissions[1]: this emission is a closure"), "{error}");
+}
+
+#[test]
+fn three_combinators_in_one_box_are_told_to_box_the_inner_ones() {
+    let inner = Frozen(Frozen(Poisson::default()));
+    let error = Frozen(inner.clone()).boxed().describe().unwrap_err();
+    assert!(error.to_string().ends_with("need a `.boxed()` of their own"));
+    let mended = Frozen(inner.clone().boxed()).boxed();
+    assert_eq!(mended.describe().unwrap(), Frozen(inner).describe().unwrap());
+}
+
+#[test]
+fn a_classifier_comes_back_with_its_labels_converted() {
+    let model = Hmm::new(Chain::ergodic(1, 1.0).unwrap(), [Poisson::default()]).unwrap();
+    let classes = [(3, model.clone()), (u64::MAX, model.clone())];
+    let classifier = Classifier::new(classes).unwrap().with_priors([0.25, 0.75]).unwrap();
+    let file = ModelFile::from_json(&ModelFile::from(classifier).to_json().unwrap()).unwrap();
+    assert!(file.clone().into_model().unwrap_err().to_string().contains("holds a classifier"));
+    let loaded = file.into_classifier().unwrap();
+    assert_eq!(loaded.labels(), [Label::Integer(3), "18446744073709551615".into()]);
+    assert_eq!(loaded.priors(), [0.25, 0.75]);
+    assert!(ModelFile::from(model).into_classifier().is_err());
 }
 
 #[test]

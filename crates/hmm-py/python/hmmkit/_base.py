@@ -29,7 +29,7 @@ class BaseHMM(Training):
     Parameters
     ----------
     n_iter, tol
-        The most steps of EM, and the gain still to come under which it stops.
+        The most iterations of EM, and the gain still to come under which it stops.
     params
         The letters of what training changes: "s" for `startprob_`, "t" for `transmat_`, and the
         first letter of each parameter of the emissions. All by default.
@@ -46,11 +46,11 @@ class BaseHMM(Training):
     emission_prior
         How many frames' worth of the whole data each state also sees.
     stationary, viterbi, plain
-        Start from the stationary distribution; train on best paths; take `n_iter` textbook steps.
+        Start from the stationary distribution; train on best paths; run textbook EM `n_iter` times.
     algorithm
         The default of `decode`.
     verbose, n_jobs
-        Whether to print each step, and the most threads to use.
+        Whether to print each iteration, and the most threads to use.
     backend
         The SIMD instructions: "portable", "avx2" or "avx512". By default, the processor's best.
 
@@ -92,7 +92,7 @@ class BaseHMM(Training):
 
         `weights` has how many times each sequence counts. `states` has the state of each frame, or
         -1 where it is unknown, stacked or in a list for each sequence. `on_progress` is called
-        before each step, from any thread, and ends training if it returns True.
+        before each iteration, from any thread, and ends training if it returns True.
         """
         reader, data = self._training_data(X, lengths)
         extent = self._extent(data)
@@ -121,10 +121,10 @@ class BaseHMM(Training):
         """Trains on minibatches, each of them an `X`, for a corpus that does not fit in memory.
 
         The first must be a fair sample, since starts race on it. `n_iter` and `tol` apply to that
-        race; each later batch is one step. There is no `report_`.
+        race; each later batch is one iteration. There is no `report_`.
         """
         if self.plain:
-            raise ValueError("minibatches cannot take plain steps")
+            raise ValueError("minibatches cannot take plain iterations")
         batches = iter(batches)
         first: Any = next(batches, [])
         reader, data = self._training_data(first, None)
@@ -149,7 +149,7 @@ class BaseHMM(Training):
 
     @property
     def monitor_(self) -> Monitor:
-        """`report_` in hmmlearn's names. A fit that ran out of steps has not `converged`."""
+        """`report_` in hmmlearn's names. A fit that ran out of iterations has not `converged`."""
         objectives, converged = self.report_.objectives, self.report_.stop == "converged"
         return Monitor(objectives, len(objectives) - 1, converged, self.n_iter, self.tol)
 

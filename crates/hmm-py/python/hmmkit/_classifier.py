@@ -105,13 +105,13 @@ class HMMClassifier(Estimator):
         return self
 
     def predict(self, X: Any, lengths: Any = None) -> Array:
-        """The likeliest label of each sequence, or None for one that no class can emit."""
+        """The likeliest label of each sequence, or None if it is empty or no class can emit it."""
         winners, _ = self._classify(X, lengths)
         labels: Array = self.classes_[winners]
         return labels if (winners >= 0).all() else np.where(winners < 0, np.array(None), labels)
 
     def predict_proba(self, X: Any, lengths: Any = None) -> Floats:
-        """The probability of each class for each sequence; all zero for one that none can emit."""
+        """The probability of each class for each sequence; all zero where `predict` gives None."""
         return self._classify(X, lengths)[1]
 
     def score(self, X: Any, y: Any, lengths: Any = None) -> float:

@@ -31,17 +31,17 @@ class Path(NamedTuple):
 class Filtered(NamedTuple):
     """What is known at each frame from that frame and the earlier ones.
 
-    `log_gains` is the log-density of each frame given the earlier ones, and
-    `running_log_likelihood` is their sum so far.
+    `surprises` is minus the log-density of each frame given the earlier ones, in nats, and
+    `running_log_likelihood` is minus their sum so far.
     """
 
     probabilities: Floats
     running_log_likelihood: Floats
-    log_gains: Floats
+    surprises: Floats
 
 
 class Progress(NamedTuple):
-    """Where training is: a start is about to take a step, on all the data or on a sample of it."""
+    """Where training is: a start is about to take an iteration, on all the data or a sample."""
 
     start: int
     iteration: int
@@ -60,7 +60,7 @@ class Start(NamedTuple):
 
 
 class Repair(NamedTuple):
-    """A state that these consecutive steps found "floored" or "starved"."""
+    """A state that these consecutive iterations found "floored" or "starved"."""
 
     state: int
     kind: str
@@ -82,7 +82,7 @@ class Report:
     """How a fit came about.
 
     `log_likelihood` is that of the model that was returned. `objectives` has the winning start's
-    objective before its first step and after each.
+    objective before its first iteration and after each.
     """
 
     stop: Literal["converged", "iteration_limit", "objective_fell", "cancelled"]

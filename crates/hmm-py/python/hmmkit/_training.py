@@ -203,7 +203,7 @@ class Training(Inference):
 
         states, steps, tol = self._states(), optional(whole, "n_iter"), optional(number, "tol")
         if self.plain and (steps is None or tol is not None):
-            raise ValueError("plain takes exactly n_iter steps, so it needs n_iter and no tol")
+            raise ValueError("plain takes exactly n_iter iterations, so it needs it and no tol")
         return {
             "freezing": self._freezing(),
             "seed": None if self.random_state is None else seed(self.random_state),
@@ -230,7 +230,7 @@ class Training(Inference):
         def listen(*fields: Any) -> object:
             progress = Progress(*fields)
             if self.verbose:
-                sys.stderr.write("start {:3}, step {:4}: {:.6f}\n".format(*progress))
+                sys.stderr.write("start {:3}, iteration {:4}: {:.6f}\n".format(*progress))
             return callback and callback(progress)
 
         return listen if callback or self.verbose else None

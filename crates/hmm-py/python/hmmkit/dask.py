@@ -47,7 +47,7 @@ def fit(
     """The model's `fit`, with each E-step mapped over the partitions and merged in a fixed order.
 
     The partitions stay on the workers. Only a sample of them, and then one set of statistics for
-    each step, come to the client.
+    each iteration, come to the client.
     """
     client = client or get_client()
     given = _partitions(client, corpus)

@@ -47,9 +47,9 @@ class Filter:
         self._native.extend(self._reader.read(chunk))
 
     @property
-    def frames(self) -> int:
+    def frame_count(self) -> int:
         """The number of frames so far."""
-        return self._native.frames()
+        return self._native.frame_count()
 
     @property
     def probabilities(self) -> Floats:
@@ -63,7 +63,7 @@ class Filter:
 
     @property
     def surprise(self) -> float:
-        """Minus the log-density of the last frame, given the earlier ones."""
+        """Minus the log-density of the last frame, given the earlier ones, in nats."""
         return self._native.surprise()
 
     def finish(self) -> float:
@@ -84,7 +84,7 @@ class Filter:
         self._native.resume(state[1])
 
     def __repr__(self) -> str:
-        return f"<Filter after {self.frames} frames>"
+        return f"<Filter after {self.frame_count} frames>"
 
 
 class Forecast:
@@ -182,7 +182,7 @@ class RunningClassifier:
 
     @property
     def label(self) -> Any:
-        """The likeliest label so far, or None if every class has dropped out."""
+        """The likeliest label so far, or None before any frame or once every class is out."""
         return self._named(self._native.label())
 
     @property

@@ -46,12 +46,12 @@ impl Classify {
         let reader = Reader::for_model(self.data.options(), &file)?.labelled();
         let (mut answers, mut confusion) = (None, Confusion::new(classifier.labels()));
         scoring::stream(&self.data, compute, reader, classifier, |spans, found| {
-            for (span, answer) in spans.iter().zip(found.labels()) {
-                confusion.add(span.label.as_ref(), answer);
+            for (span, answer) in spans.iter().zip(found) {
+                confusion.add(span.label.as_ref(), answer.label());
             }
             answers
                 .get_or_insert_with(|| Answers::new(classifier.labels(), spans))
-                .write(spans, &found)
+                .write(spans, found)
         })?;
         confusion.report();
         Ok(())
@@ -74,18 +74,18 @@ impl Answers {
     }
 
     /// A sequence that no class can emit has no answer and no probability.
-    fn write(&mut self, spans: &[Span], found: &Classification<'_, Label>) -> Result<()> {
+    fn write(&mut self, spans: &[Span], found: &[Classification<'_, Label>]) -> Result<()> {
         let name = |label: Option<&Label>| label.map_or(String::new(), Label::to_string);
-        for (index, span) in spans.iter().enumerate() {
-            let row = self.table.row(&span.id)?.text(&name(found.label(index)))?;
-            match found.probabilities(index) {
+        for (span, found) in spans.iter().zip(found) {
+            let row = self.table.row(&span.id)?.text(&name(found.label()))?;
+            match found.probabilities() {
                 Some(all) => row.floats(&[all.into_iter().fold(0.0, f64::max)])?,
                 None => row.text("")?,
             };
             if self.has_labels {
                 row.text(&name(span.label.as_ref()))?;
             }
-            row.floats(found.scores().row(index))?.end()?;
+            row.floats(found.log_likelihoods())?.end()?;
         }
         self.table.flush()
     }

@@ -19,7 +19,7 @@ pub fn draw(
     time: Option<&str>,
 ) -> Result<String> {
     let (span, frames) = (&batch.spans()[index], batch.sequence(index));
-    let title = match classifier.classify(&[frames]).map(|found| found.label(0)) {
+    let title = match classifier.classify(&frames).map(|found| found.label()) {
         Ok(Some(label)) => format!("Sequence {} is likeliest of class {label}", span.id),
         _ => format!("Sequence {} is of no class", span.id),
     };

@@ -8,7 +8,7 @@ use rand::Rng;
 use crate::data::ColumnStore;
 use crate::emission::{Block, Boxed, Emission, Observation, Safeguards, Statistics, Trainable};
 use crate::parameters::check_length;
-use crate::{Float, Frames, Result};
+use crate::{Error, Float, Frames, Result};
 
 /// Applies a family to `N` numbers of your own type. NaN is a missing value, as in a row.
 ///
@@ -27,8 +27,8 @@ use crate::{Float, Frames, Result};
 /// let day = [(0.1, 3), (-0.1, 5)].map(|(change, trades)| Minute { change, trades });
 /// let fit = Trainer::ergodic(1, family)?.fit(&[day])?;
 ///
-/// let trades: &Fields<Minute, Poisson, 1> = fit.model.emissions()[0].parts()[1].downcast_ref().unwrap();
-/// assert!((trades.emission().rate() - 4.0).abs() < 1e-12);
+/// let trades: &Poisson = fit.model.emissions()[0].parts()[1].downcast_ref().unwrap();
+/// assert!((trades.rate() - 4.0).abs() < 1e-12);
 /// # Ok::<(), hmmkit::Error>(())
 /// ```
 pub struct Fields<T, E, const N: usize> {
@@ -57,13 +57,16 @@ impl<T: Sync, E: Emission<Observation = [f64]>, const N: usize> Fields<T, E, N> 
         &self.emission
     }
 
-    /// Hides the type, for a [`Product`](super::Product). Fields do not make a whole `T`, so it
-    /// cannot be sampled.
+    /// Hides the type, for a [`Product`](super::Product). [`Boxed::downcast_ref`] gives the family
+    /// back. Fields do not make a whole `T`, so the box cannot be sampled.
     pub fn boxed(self) -> Boxed<T>
     where
         E: Trainable + fmt::Debug + 'static,
     {
-        Boxed::trainable(self)
+        const REFUSAL: Error = Error::CannotSample(
+            "`Fields`, which cannot build a value of your type; sample its family instead",
+        );
+        Boxed::learning(self, |fields| &fields.emission, |_, _, _| Err(REFUSAL))
     }
 
     fn picked(&self, block: Block<'_, T>) -> Rc<Picked<N>> {

@@ -133,7 +133,7 @@ impl Regression {
                 .zip(block.column::<f64>(inputs + output))
                 .for_each(|(value, y)| *value = y - *value);
         });
-        if block.has_gaps() { store.with_gaps() } else { store }
+        if block.has_missing() { store.with_gaps() } else { store }
     }
 }
 
@@ -182,7 +182,7 @@ impl Trainable for Regression {
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return statistics.add_block(block, weights);
         }
         let (inputs, width, remainders) =

@@ -45,7 +45,7 @@ impl Axes {
     }
 
     pub fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return self.metric.fill(block, self.metric.log_peak(), -0.5, out);
         }
         in_double(out, |out| {

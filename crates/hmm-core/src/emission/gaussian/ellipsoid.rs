@@ -171,7 +171,7 @@ impl Ellipsoid {
         out: &mut [F],
         fill: impl Fn(&Metric, Block<'_>, &mut [F]),
     ) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return fill(&self.metric, block, out);
         }
         for (observed, subset) in &block.shared(|| Patterns::new(block)).0 {
@@ -190,7 +190,7 @@ impl Ellipsoid {
         gap_weights: &[f64],
         statistics: &mut Statistics,
     ) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return statistics.add_block(block, weights);
         }
         let (completed, unseen) = self.complete(block, gap_weights);

@@ -83,7 +83,7 @@ fn a_model_finds_its_columns_by_name() {
 #[test]
 fn later_files_are_matched_to_the_first() {
     let files = [file("id,x,y\n1,1,2\n"), file("Y;X;id\n4,5;3;1\n6;5;2\n")];
-    let (batch, _) = plain().read(&files).unwrap();
+    let (batch, _) = plain().read_all(&files).unwrap();
     assert_eq!(batch.values(), [1.0, 2.0, 3.0, 4.5, 5.0, 6.0]);
     let ids: Vec<_> = batch.spans().iter().map(|span| span.id.clone()).collect();
     assert_eq!(ids, ["1", &format!("{}:1", files[1].path().display()), "2"]);
@@ -125,4 +125,15 @@ fn a_model_numbers_the_symbols() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_batch_lists_its_sequences_and_their_labels() {
+    let (batch, _) = plain().read(file("id,label,x\na,up,1.5\na,up,2\nb,7,3\n")).unwrap();
+    assert_eq!(batch.len(), 2);
+    assert_eq!(batch.iter().map(|frames| frames.len()).collect::<Vec<_>>(), [2, 1]);
+    assert_eq!(batch.labels().unwrap(), ["up".into(), hmm_io::Label::Integer(7)]);
+
+    let (batch, _) = plain().read(file("id,label,x\na,up,1.5\nb,,3\n")).unwrap();
+    assert!(batch.labels().unwrap_err().to_string().contains("sequence \"b\" has no label"));
 }

@@ -34,7 +34,7 @@ fn plain() -> Reader {
 fn read(reader: &Reader, bytes: impl AsRef<[u8]>) -> Result<(Batch, Summary), String> {
     let file = file(bytes);
     let path = file.path().to_str().unwrap();
-    reader.read([path]).map_err(|error| error.to_string().replace(path, "FILE"))
+    reader.read(path).map_err(|error| error.to_string().replace(path, "FILE"))
 }
 
 /// What was read, as `id/label: 1 2, 3 4; id: …`, with no id where that is the file's name.

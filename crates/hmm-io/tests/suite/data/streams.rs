@@ -17,7 +17,7 @@ fn batches(pace: Pace) -> Vec<Batch> {
     };
     plain().stream([&file], pace, keep).unwrap();
     let values: Vec<_> = batches.iter().flat_map(Batch::values).copied().collect();
-    assert!(values == plain().read([&file]).unwrap().0.values());
+    assert!(values == plain().read(&file).unwrap().0.values());
     batches
 }
 
@@ -55,7 +55,7 @@ fn a_consumer_can_stop_the_reading() {
 #[test]
 fn a_frame_knows_its_line_and_its_time() {
     let reader = Reader::new(Options { time: Some("date".into()), ..Options::default() });
-    let (batch, _) = reader.read([file("date,x\nMon,1\nTue,5\n\nWed,2\n")]).unwrap();
+    let (batch, _) = reader.read(file("date,x\nMon,1\nTue,5\n\nWed,2\n")).unwrap();
     let span = &batch.spans()[0];
     let places: Vec<_> =
         (0..3).map(|frame| (span.line(frame).unwrap(), span.time(frame).unwrap())).collect();
