@@ -88,9 +88,15 @@ impl Statistics {
         Self { parameters: Some(count), ..self }
     }
 
-    /// The sum of the weights.
+    /// The sum of the weights; for a [`histogram`](Self::histogram), of all its bins.
+    ///
+    /// ```
+    /// let mut sides = hmmkit::emission::Statistics::histogram(2);
+    /// sides.counts_mut().copy_from_slice(&[1.5, 2.0]);
+    /// assert_eq!(sides.weight(), 3.5);
+    /// ```
     pub fn weight(&self) -> f64 {
-        self.weight
+        if self.counts.is_empty() { self.weight } else { self.counts.iter().sum() }
     }
 
     /// The weighted mean of each feature.
@@ -147,7 +153,7 @@ impl Statistics {
 
     /// As [`add_block`](Self::add_block) for [`columns`](Self::columns), leaving out the gaps.
     pub(crate) fn add_columns(&mut self, block: Block<'_>, weights: &[f64]) {
-        if !block.has_gaps() {
+        if !block.has_missing() {
             return self.add_block(block, weights);
         }
         for k in 0..block.width() {
