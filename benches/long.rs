@@ -117,7 +117,7 @@ fn whole(chain: &str, job: &str) -> Result<()> {
     let output_values = match job {
         "score" => score_matrix(&[model], &data)?.into_vec().len(),
         "viterbi" => viterbi_all(&model, &data)?.remove(0)?.states.len(),
-        "smooth" => smooth_all(&model, &data)?.remove(0)?.into_vec().len(),
+        "smooth" => smooth_all(&model, &data)?.remove(0)?.values().len(),
         "em" => Trainer::from_model(model).plain(1).fit(&data)?.objectives.len(),
         _ => model
             .smooth_each(&data[0], |_, row| ControlFlow::Continue(_ = black_box(row)))

@@ -34,7 +34,7 @@
 pub use hmm_batch::{
     Annotations, Candidate, Classification, Classifier, Corpus, Criterion, CrossValidation,
     Progress, ScoreMatrix, Selection, Trainer, align_states, score_matrix, select_states,
-    smooth_all, viterbi_all,
+    smooth_all, smooth_all_into, viterbi_all,
 };
 #[doc(inline)]
 pub use hmm_core::{

@@ -140,11 +140,7 @@ impl<'a> Expected<'a> {
 
     fn probabilities(&self, posterior: &Posterior, expected: &Table) {
         self.score(posterior.log_likelihood());
-        assert_all_close(
-            &posterior.clone().into_vec(),
-            &expected.concat(),
-            self.probability_tolerance,
-        );
+        assert_all_close(posterior.values(), &expected.concat(), self.probability_tolerance);
     }
 
     fn smoothed(&self, posterior: &Posterior) {

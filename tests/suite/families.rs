@@ -212,7 +212,7 @@ fn models_agree_with_hmmlearn() {
         assert_close(model.log_likelihood(&case.frames).unwrap(), case.log_likelihood, 1e-10);
         assert_close(model.viterbi(&case.frames).unwrap().log_probability, case.best, 1e-10);
         assert_all_close(
-            &model.smooth(&case.frames).unwrap().into_vec(),
+            model.smooth(&case.frames).unwrap().values(),
             &case.smoothed.concat(),
             1e-10,
         );

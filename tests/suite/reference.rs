@@ -70,7 +70,7 @@ fn check<F: Float>(Case { model, frames, expected }: &Case) {
         .map(Result::unwrap)
         .chain([model.smooth(&alone).unwrap()])
     {
-        assert_all_close(&smoothed.into_vec(), &expected.smoothed.concat(), absolute);
+        assert_all_close(smoothed.values(), &expected.smoothed.concat(), absolute);
     }
     let filtered = model.filter(&alone).unwrap();
     assert_close(
@@ -78,7 +78,7 @@ fn check<F: Float>(Case { model, frames, expected }: &Case) {
         expected.log_likelihood,
         tolerance,
     );
-    assert_all_close(&filtered.probabilities.into_vec(), &expected.filtered.concat(), absolute);
+    assert_all_close(filtered.probabilities.values(), &expected.filtered.concat(), absolute);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::simd::{Isa, Vector};
 use crate::trellis::{self, Backward, Forward, History, Probabilities, Scores, Viterbi};
-use crate::{Columns, QuadraticForm, combine, elementwise, math, moments, quadratic};
+use crate::{Columns, QuadraticForm, combine, elementwise, math, moments, quadratic, transpose};
 
 /// Declares the trait and its one implementation from a single list.
 macro_rules! kernels {
@@ -40,10 +40,17 @@ kernels! { |isa|
         elementwise::map::<V>(isa, values, #[inline(always)] |x| math::ln(isa, x))
     }
 
-    /// Replaces each value `x ≥ 0` by `constant + scale · ln(1 + x)`.
+    /// Replaces each value `x > −1` by `constant + scale · ln(1 + x)`.
     fn scaled_ln_1p(values: &mut [F], constant: f64, scale: f64) {
         let (constant, scale) = (V::constant(isa, constant), V::constant(isa, scale));
         elementwise::map::<V>(isa, values, #[inline(always)] |x| math::ln_1p(isa, x).mul_add(scale, constant))
+    }
+
+    /// Lays `steps` frames of each sequence out as [`Columns`], step after step. There is one
+    /// sequence, or a vector of them, or half of one. Of several, one that runs out repeats its
+    /// last frame.
+    fn to_columns(sequences: &[&[F]], steps: usize, width: usize, out: &mut [F]) {
+        transpose::to_columns::<V>(isa, sequences, [steps, width], out)
     }
 
     /// `out[t] = constant + coefficients · frame t`.

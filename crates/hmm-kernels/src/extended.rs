@@ -4,6 +4,8 @@
 //! Adding two numbers takes a shift where log space takes an `exp` and a `ln`. And the exponent
 //! gathers no rounding error, however far a state falls behind, in either precision.
 
+use std::ops::Range;
+
 use num_traits::Float as _;
 
 use crate::float::Sealed;
@@ -28,6 +30,20 @@ impl<V: Vector> Extended<V> {
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
+    }
+
+    /// The sum of these `terms`, aligned to the largest.
+    #[inline(always)]
+    pub fn sum(isa: V::Isa, terms: Range<usize>, term: impl Fn(usize) -> Self) -> Self {
+        let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
+        for index in terms.clone() {
+            top = top.max(term(index).exponent);
+        }
+        let mut sum = V::zero(isa);
+        for index in terms {
+            sum = sum + term(index).aligned(isa, top);
+        }
+        Self { mantissa: sum, exponent: top }
     }
 
     /// The same numbers with mantissas in `[1, 2)`, so that exponents can be compared.

@@ -14,6 +14,7 @@
 
 mod backend;
 mod buffer;
+mod circular;
 mod columns;
 mod combine;
 mod dispatch;
@@ -24,10 +25,12 @@ mod math;
 mod moments;
 mod quadratic;
 mod simd;
+mod transpose;
 pub mod trellis;
 
 pub use backend::Backend;
 pub use buffer::Buffer;
+pub use circular::sin_cos;
 pub use columns::Columns;
 pub use dispatch::Kernels;
 pub use float::{Float, MAX_LANES, PerFloat};

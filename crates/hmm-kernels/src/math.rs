@@ -133,7 +133,7 @@ pub(crate) fn ln<V: Vector>(isa: V::Isa, x: V) -> V {
     V::select(x.lt(zero), V::constant(isa, f64::NAN), result)
 }
 
-/// `ln(1 + x)` for `x ≥ 0`. The second term puts back what the sum rounded away.
+/// `ln(1 + x)` for `x > −1`. The second term puts back what the sum rounded away.
 #[inline(always)]
 pub(crate) fn ln_1p<V: Vector>(isa: V::Isa, x: V) -> V {
     let one = V::constant(isa, 1.0);

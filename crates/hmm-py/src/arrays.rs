@@ -18,6 +18,11 @@ pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, columns: usize) -> Mat
     rows.expect("whole rows, by construction").into_pyarray(py)
 }
 
+/// For a result to be written in place. NumPy gives a large one huge pages.
+pub fn empty(py: Python<'_>, rows: usize, columns: usize) -> PyResult<Matrix<'_>> {
+    Ok(py.import("numpy")?.call_method1("empty", ((rows, columns),))?.cast_into()?)
+}
+
 pub fn states(py: Python<'_>, states: Vec<usize>) -> States<'_> {
     states.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
 }

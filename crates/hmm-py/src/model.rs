@@ -2,10 +2,10 @@
 
 use std::slice;
 
-use hmm_batch::{Trainer, align_states, score_matrix, smooth_all, viterbi_all};
+use hmm_batch::{Trainer, align_states, score_matrix, smooth_all, smooth_all_into, viterbi_all};
 use hmm_core::emission::{Boxed, Regression};
 use hmm_core::{Backend, Hmm, IntoMatrix, MAX_PATHS, Path, Posterior, Simulation};
-use numpy::{IntoPyArray, ToPyArray};
+use numpy::{IntoPyArray, PyArrayMethods, ToPyArray};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
@@ -101,8 +101,12 @@ impl Model {
         data: Data<'_>,
         threads: Threads,
     ) -> Result<(f64, Matrix<'py>)> {
-        let (score, values) = self.smoothed(py, data, threads, Posterior::into_vec)?;
-        Ok((score, matrix(py, values, self.0.states())))
+        let matrix = arrays::empty(py, data.frames(), self.0.states())?;
+        let mut borrowed = matrix.readwrite();
+        let table = borrowed.as_slice_mut().map_err(PyErr::from)?;
+        let scores =
+            with_sequences!(data, |all| threads.run(py, || smooth_all_into(&self.0, all, table)))?;
+        Ok((total(scores.into_iter().collect::<Result<_, _>>()?), matrix))
     }
 
     fn likeliest_states<'py>(
@@ -111,8 +115,11 @@ impl Model {
         data: Data<'_>,
         threads: Threads,
     ) -> Result<(f64, States<'py>)> {
-        let (score, states) = self.smoothed(py, data, threads, |one| one.likeliest_states())?;
-        Ok((score, arrays::states(py, states)))
+        let posteriors = with_sequences!(data, |all| threads.run(py, || smooth_all(&self.0, all)))?;
+        let decoded = |one: Posterior| (one.log_likelihood(), one.likeliest_states());
+        let each = posteriors.into_iter().map(|one| Ok(decoded(one?)));
+        let (scores, states): (Vec<_>, _) = py.detach(|| each.collect::<Result<_>>())?;
+        Ok((total(scores), arrays::states(py, stacked(states))))
     }
 
     /// The probabilities, the running log-likelihood and the log gains.
@@ -123,7 +130,11 @@ impl Model {
     ) -> Result<(Matrix<'py>, Vector<'py>, Vector<'py>)> {
         let filtered = with_sequence!(py, data, |one| self.0.filter(one))?;
         Ok((
-            matrix(py, filtered.probabilities.into_vec(), self.0.states()),
+            filtered
+                .probabilities
+                .values()
+                .to_pyarray(py)
+                .reshape([data.frames(), self.0.states()])?,
             filtered.running_log_likelihood.into_pyarray(py),
             filtered.surprises.into_pyarray(py),
         ))
@@ -210,25 +221,6 @@ impl Model {
                 simulation(py, drawn, width - inputs.len())
             }
             None => simulation(py, py.detach(|| model.sample(rng, len))?, width),
-        })
-    }
-}
-
-impl Model {
-    /// The total log-likelihood, and what `pick` takes from each sequence's posterior.
-    fn smoothed<T: Send>(
-        &self,
-        py: Python<'_>,
-        data: Data<'_>,
-        threads: Threads,
-        pick: fn(Posterior) -> Vec<T>,
-    ) -> Result<(f64, Vec<T>)> {
-        let posteriors = with_sequences!(data, |all| threads.run(py, || smooth_all(&self.0, all)))?;
-        py.detach(|| {
-            let picked =
-                posteriors.into_iter().map(|one| Ok(one.map(|p| (p.log_likelihood(), pick(p)))?));
-            let (scores, parts): (Vec<_>, _) = picked.collect::<Result<_>>()?;
-            Ok((total(scores), stacked(parts)))
         })
     }
 }

@@ -143,6 +143,19 @@ impl Chain {
         }
     }
 
+    /// From moves as `(from, to, probability)`, ordered by `to` and then by `from`.
+    pub(crate) fn from_moves(
+        backend: Backend,
+        initial: &[f64],
+        moves: &[(usize, usize, f64)],
+        end: Option<Arc<[f64]>>,
+    ) -> Self {
+        let (states, mut matrix) = (initial.len(), vec![0.0; initial.len().pow(2)]);
+        moves.iter().for_each(|&(from, to, probability)| matrix[from * states + to] = probability);
+        let prepared = Arc::new(Transitions::of_moves(backend, initial, moves));
+        Self { initial: initial.into(), matrix: matrix.into(), end, prepared }
+    }
+
     /// What can follow a state: its moves and then, if the chain has one, its end probability.
     pub(crate) fn outcomes(&self, state: usize) -> Vec<f64> {
         let end = self.end().map(|end| end[state]);

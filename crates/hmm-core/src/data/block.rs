@@ -8,7 +8,8 @@ use std::rc::Rc;
 use hmm_kernels::{Buffer, Columns, Kernels};
 
 use super::Observation;
-use super::store::{Subset, Window};
+use super::missing::Blanks;
+use super::store::Window;
 use crate::emission::{Emission, Trainable};
 use crate::{Backend, Float, Statistics};
 
@@ -43,15 +44,11 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
     /// Calls [`Emission::log_densities`] on the frames that are not wholly missing, and gives the
     /// others a log-density of zero. This is how a combinator calls a part that sees fewer columns.
     pub fn score<E: Emission<Observation = O>, F: Float>(self, emission: &E, out: &mut [F]) {
-        match self.present() {
-            None => emission.log_densities(self, out),
-            Some(present) => {
-                out.fill(F::zero());
-                if let Some(block) = self.of_subset(&present) {
-                    present.scatter(out, |out| emission.log_densities(block, out));
-                }
-            }
-        }
+        let Some(blanks) = self.blanks() else {
+            return emission.log_densities(self, out);
+        };
+        self.without(&blanks).into_iter().for_each(|block| emission.log_densities(block, out));
+        blanks.frames.iter().for_each(|&frame| out[frame] = F::zero());
     }
 
     /// Calls [`Trainable::accumulate`] on the frames that are not wholly missing.
@@ -66,47 +63,27 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         });
     }
 
-    /// Calls `visit` with the frames that are not wholly missing and their weights, if there are any.
+    /// Calls `visit` with weights for the frames that are not wholly missing, if there are any.
     pub(crate) fn with_present<T>(
         self,
         weights: &[f64],
         visit: impl FnOnce(Block<'_, O>, &[f64]) -> T,
     ) -> Option<T> {
-        match self.present() {
-            None => Some(visit(self, weights)),
-            Some(present) => Some(visit(self.of_subset(&present)?, &present.pick(weights))),
-        }
+        let Some(blanks) = self.blanks() else {
+            return Some(visit(self, weights));
+        };
+        let mut weights = Buffer::from(weights);
+        blanks.frames.iter().for_each(|&frame| weights[frame] = 0.0);
+        Some(visit(self.without(&blanks)?, &weights))
     }
 
-    /// The frames that have a value, unless all do.
     #[inline]
-    fn present(self) -> Option<Rc<Subset>> {
-        O::rows(self).filter(Block::has_missing).and_then(Self::present_rows)
+    fn blanks(self) -> Option<Rc<Blanks>> {
+        O::rows(self).filter(Block::has_missing).and_then(Blanks::of)
     }
 
-    #[cold]
-    fn present_rows(rows: Block<'_>) -> Option<Rc<Subset>> {
-        struct Present(Option<Rc<Subset>>);
-        let present = rows.shared(|| {
-            let mut observed = vec![false; rows.len];
-            for column in 0..rows.width() {
-                observed
-                    .iter_mut()
-                    .zip(rows.column::<f64>(column))
-                    .for_each(|(observed, value)| *observed |= !value.is_nan());
-            }
-            let positions: Vec<_> = (0..rows.len).filter(|&position| observed[position]).collect();
-            let columns: Vec<_> = (0..rows.width()).collect();
-            Present(
-                (positions.len() < rows.len)
-                    .then(|| Rc::new(Subset::new(rows, positions, &columns))),
-            )
-        });
-        present.0.clone()
-    }
-
-    fn of_subset<'s>(self, subset: &'s Subset) -> Option<Block<'s, O>> {
-        O::from_rows(subset.store.block(self.backend)).filter(|block| !block.is_empty())
+    fn without<'s>(self, blanks: &'s Blanks) -> Option<Block<'s, O>> {
+        O::from_rows(blanks.store.as_ref()?.block(self.backend))
     }
 
     /// Some columns of rows, or the whole of any other observation.

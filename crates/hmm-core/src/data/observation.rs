@@ -228,7 +228,7 @@ impl Observation for [f64] {
         check: bool,
         lane: impl Fn(usize) -> Self::Slice<'a, F>,
     ) -> Result<(), (usize, usize, f64)> {
-        store.interleave(shape, lane);
+        store.interleave(backend, shape, lane);
         if check { store.inspect::<F>(backend) } else { Ok(()) }
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use hmm_kernels::{Buffer, Columns, PerFloat};
+use hmm_kernels::{Buffer, Columns, MAX_LANES, PerFloat};
 
 use super::{Block, Frames};
 use crate::{Backend, Float};
@@ -42,22 +42,6 @@ pub struct Shape {
     pub width: usize,
 }
 
-/// Lanes that are copied side by side, so that a cache line is written at once.
-const GROUP: usize = 8;
-
-/// The values of a group of lanes, if all are flat and none runs out.
-#[inline]
-fn whole_group<'a, F: Float>(
-    Shape { steps, width, .. }: Shape,
-    lane: impl Fn(usize) -> Frames<'a, F>,
-) -> Option<[&'a [F]; GROUP]> {
-    let mut group = [&[][..]; GROUP];
-    for (index, values) in group.iter_mut().enumerate() {
-        *values = lane(index).as_flat()?.get(..steps * width)?;
-    }
-    Some(group)
-}
-
 type Lazy<F> = OnceCell<Buffer<F>>;
 
 /// Rows of floats, stored by column. Other forms are made when somebody asks for them.
@@ -76,13 +60,13 @@ pub struct ColumnStore {
 
 impl ColumnStore {
     /// `width` columns of `len` values, each written by `fill(column, values)`.
-    pub(crate) fn from_columns(
+    pub(crate) fn from_columns<F: Float>(
         len: usize,
         width: usize,
-        mut fill: impl FnMut(usize, &mut [f64]),
+        mut fill: impl FnMut(usize, &mut [F]),
     ) -> Self {
         let mut store = Self::default();
-        store.replace(len, width, |values: &mut [f64], stride| {
+        store.replace(len, width, |values: &mut [F], stride| {
             values
                 .chunks_exact_mut(stride)
                 .enumerate()
@@ -92,48 +76,44 @@ impl ColumnStore {
     }
 
     /// The same frames, by column.
-    pub(crate) fn from_rows<F: Float>(rows: Frames<'_, F>) -> Self {
+    pub(crate) fn from_rows<F: Float>(rows: Frames<'_, F>, backend: Backend) -> Self {
         let (mut store, width) = (Self::default(), rows.frame(0).len());
-        store.interleave(Shape { steps: rows.len(), lanes: 1, width }, |_| rows);
+        store.interleave(backend, Shape { steps: rows.len(), lanes: 1, width }, |_| rows);
         store
     }
 
     /// Takes one frame of each `lane` at each step. A lane that runs out repeats its last.
     pub(crate) fn interleave<'a, F: Float>(
         &mut self,
-        shape: Shape,
+        backend: Backend,
+        Shape { steps, lanes, width }: Shape,
         lane: impl Fn(usize) -> Frames<'a, F>,
     ) {
-        let Shape { steps, lanes, width } = shape;
+        let (mut flat, is_tile) =
+            ([&[][..]; MAX_LANES], [1, f64::LANES, F::LANES].contains(&lanes));
+        let mut take = |index: usize| lane(index).as_flat().map(|values| flat[index] = values);
+        let are_flat = is_tile && (0..lanes).all(|index| take(index).is_some());
         self.replace(steps * lanes, width, |values: &mut [F], stride| {
-            let mut first = 0;
-            while first < lanes {
-                if lanes - first >= GROUP
-                    && let Some(group) = whole_group(shape, |k| lane(first + k))
-                {
-                    for step in 0..steps {
-                        let rows: [_; GROUP] =
-                            std::array::from_fn(|k| &group[k][step * width..][..width]);
-                        for column in 0..width {
-                            let line =
-                                &mut values[column * stride + step * lanes + first..][..GROUP];
-                            (0..GROUP).for_each(|k| line[k] = rows[k][column]);
-                        }
+            if are_flat {
+                return backend.kernels().to_columns(&flat[..lanes], steps, width, values);
+            }
+            for (first, frames) in (0..lanes).map(&lane).enumerate() {
+                for step in 0..steps {
+                    let row = frames.frame(step.min(frames.len() - 1));
+                    for (column, &value) in row.iter().enumerate() {
+                        values[column * stride + step * lanes + first] = value;
                     }
-                    first += GROUP;
-                } else {
-                    let frames = lane(first);
-                    for step in 0..steps {
-                        let mut index = step * lanes + first;
-                        for &value in frames.frame(step.min(frames.len() - 1)) {
-                            values[index] = value;
-                            index += stride;
-                        }
-                    }
-                    first += 1;
                 }
             }
         });
+    }
+
+    /// The columns of a store of `f64`, to change. What was derived from them is dropped.
+    pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        (self.rows, self.columns.0) = Default::default();
+        self.cache.clear();
+        let (len, values) = (self.len, self.columns.1.get_mut().expect("a store of f64"));
+        values.chunks_exact_mut(Columns::<f64>::stride(len)).map(move |column| &mut column[..len])
     }
 
     fn replace<F: Float>(&mut self, len: usize, width: usize, fill: impl FnOnce(&mut [F], usize)) {
@@ -231,49 +211,5 @@ impl<'a> Window<'a> {
     pub(super) fn rows(self) -> impl ExactSizeIterator<Item = &'a [f64]> {
         let Self { store, first, width } = self;
         store.rows().chunks_exact(store.width).map(move |row| &row[first..first + width])
-    }
-}
-
-/// Some frames of a block, and some of their columns, as a block of their own.
-#[derive(Debug)]
-pub(crate) struct Subset {
-    /// Where each frame is in the whole block.
-    pub positions: Vec<usize>,
-    pub store: ColumnStore,
-}
-
-impl Subset {
-    pub fn new(block: Block<'_>, positions: Vec<usize>, columns: &[usize]) -> Self {
-        fn copy<F: Float>(block: Block<'_>, positions: &[usize], columns: &[usize]) -> ColumnStore {
-            let (mut store, mut has_gaps) = (ColumnStore::default(), false);
-            store.replace(positions.len(), columns.len(), |values: &mut [F], stride| {
-                for (to, &column) in values.chunks_exact_mut(stride).zip(columns) {
-                    let from = block.column::<F>(column);
-                    for (to, &position) in to.iter_mut().zip(positions) {
-                        *to = from[position];
-                        has_gaps |= to.is_nan();
-                    }
-                }
-            });
-            ColumnStore { has_gaps, ..store }
-        }
-        let store = if block.is_single() {
-            copy::<f32>(block, &positions, columns)
-        } else {
-            copy::<f64>(block, &positions, columns)
-        };
-        Self { positions, store }
-    }
-
-    /// The entries of `whole` that belong to this subset.
-    pub fn pick(&self, whole: &[f64]) -> Vec<f64> {
-        self.positions.iter().map(|&position| whole[position]).collect()
-    }
-
-    /// Has `fill` give a value for each frame of the subset, and puts them in their places.
-    pub fn scatter<F: Float>(&self, whole: &mut [F], fill: impl FnOnce(&mut [F])) {
-        let mut values = vec![F::zero(); self.positions.len()];
-        fill(&mut values);
-        self.positions.iter().zip(values).for_each(|(&position, value)| whole[position] = value);
     }
 }

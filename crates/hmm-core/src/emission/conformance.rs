@@ -179,7 +179,7 @@ pub fn check_scoring<E: Emission>(
             let mut rounded = ColumnStore::default();
             if let Some(rows) = E::Observation::rows(block) {
                 let values: Vec<_> = rows.frames().flatten().map(|&x| x as f32).collect();
-                rounded = ColumnStore::from_rows(Frames::flat(&values, rows.width()));
+                rounded = ColumnStore::from_rows(Frames::flat(&values, rows.width()), backend);
             }
             let rounded = rounded.with_gaps();
             compare::<E, f32>(

@@ -1,12 +1,12 @@
-//! Families of one column with `ln p(x) = base(x) + kernel(features(x))`, where only the kernel has
-//! parameters.
+//! Families of one column with `ln p(x) = kernel(features(x))`, where only the kernel has parameters.
 //!
-//! The logarithms, factorials and cosines are all in `base` and `features`. They are computed once
-//! a block for every state of every model, in `f64`, and the features are the statistics too.
+//! The logarithms, factorials and cosines are all in the features. They are computed once a block
+//! for every state of every model, in `f64`, and the first of them are the statistics too.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
 
+use hmm_kernels::{Buffer, Kernels};
 use rand::Rng;
 
 use super::discrete::count;
@@ -19,9 +19,13 @@ use crate::{Float, Result};
 pub(super) const LEAST_SHAPE: f64 = 1e-8;
 
 /// The shape or concentration at which the likelihood, which has this `slope`, peaks.
-pub(super) fn concentration(safeguards: &Safeguards<'_>, slope: impl Fn(f64) -> f64) -> f64 {
+pub(super) fn concentration(
+    safeguards: &Safeguards<'_>,
+    guess: f64,
+    slope: impl Fn(f64) -> f64,
+) -> f64 {
     let most = safeguards.most_concentration();
-    let unlimited = peak(LEAST_SHAPE, 2.0 * most, slope);
+    let unlimited = peak([LEAST_SHAPE, 2.0 * most], guess, slope);
     -safeguards.at_least(-unlimited, -most)
 }
 
@@ -29,8 +33,21 @@ pub(super) trait Featured<const N: usize>: Sized + 'static {
     /// Whether the values are counts.
     const COUNTS: bool = false;
 
-    /// `base(x)` and `features(x)`, or `None` outside the support.
-    fn features(x: f64) -> Option<(f64, [f64; N])>;
+    /// A value in the support.
+    const TYPICAL: f64 = 1.0;
+
+    fn supports(x: f64) -> bool;
+
+    /// Of a value in the support.
+    fn features(x: f64) -> [f64; N];
+
+    /// The same for many. Each of the `columns` holds the values, and gets its feature.
+    fn all_features(mut columns: [&mut [f64]; N], _: &dyn Kernels<f64>) {
+        for t in 0..columns[0].len() {
+            let features = Self::features(columns[0][t]);
+            columns.iter_mut().zip(features).for_each(|(column, feature)| column[t] = feature);
+        }
+    }
 
     fn kernel(&self, features: [f64; N]) -> f64;
 
@@ -38,37 +55,37 @@ pub(super) trait Featured<const N: usize>: Sized + 'static {
         Statistics::means(N)
     }
 
-    /// The M-step, from the moments of the features. The safeguards' columns are the features.
+    /// The M-step, from the moments of the features.
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self>;
 
     /// `None` if the parameters are beyond the sampler.
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<f64>;
 }
 
-/// The features of a block. Outside the support they are zero, and the base is `-inf`.
+/// The features of a block.
 struct Table<Family> {
     features: ColumnStore,
-    bases: Vec<f64>,
-    all_supported: bool,
+    /// The frames that have a stand-in's features, and their log-density.
+    outside: Vec<(usize, f64)>,
     family: PhantomData<Family>,
 }
 
 fn table<const N: usize, Family: Featured<N>>(block: Block<'_>) -> Rc<Table<Family>> {
     block.shared(|| {
-        let row = |&x: &f64| match Family::features(x) {
-            _ if Family::COUNTS && count::is_blurred(block, x) => (f64::NAN, [0.0; N]),
-            features => features.unwrap_or((f64::NEG_INFINITY, [0.0; N])),
-        };
-        let (bases, rows): (Vec<_>, Vec<_>) = block.column(0).iter().map(row).unzip();
-        let column = |k: usize, values: &mut [f64]| {
-            values.iter_mut().zip(&rows).for_each(|(value, row)| *value = row[k])
-        };
-        Table {
-            features: ColumnStore::from_columns(block.len(), N, column),
-            all_supported: block.kernels().all_finite(&bases),
-            bases,
-            family: PhantomData,
-        }
+        let values = block.column::<f64>(0);
+        let is_blurred = |x: f64| Family::COUNTS && count::is_blurred(block, x);
+        let is_outside = |&(_, &x): &(usize, &f64)| !Family::supports(x) || is_blurred(x);
+        let verdict = |(t, &x)| (t, if is_blurred(x) { f64::NAN } else { f64::NEG_INFINITY });
+        let outside: Vec<_> = values.iter().enumerate().filter(is_outside).map(verdict).collect();
+
+        let mut features = ColumnStore::from_columns(block.len(), N, |_, column| {
+            column.copy_from_slice(values);
+            outside.iter().for_each(|&(t, _)| column[t] = Family::TYPICAL);
+        });
+        let mut columns = features.columns_mut();
+        let each = std::array::from_fn(move |_| columns.next().expect("N columns"));
+        Family::all_features(each, block.kernels());
+        Table { features, outside, family: PhantomData }
     })
 }
 
@@ -78,11 +95,12 @@ pub(super) fn log_densities<const N: usize, Family: Featured<N>, F: Float>(
     out: &mut [F],
 ) {
     let table = table::<N, Family>(block);
-    let (bases, features) = (&table.bases[..out.len()], table.features.columns::<f64>());
-    let columns: [_; N] = std::array::from_fn(|k| &features.column(k)[..bases.len()]);
-    for (t, (out, base)) in out.iter_mut().zip(bases).enumerate() {
-        *out = F::from_f64(base + family.kernel(columns.map(|column| column[t])));
+    let features = table.features.columns::<f64>();
+    let columns: [_; N] = std::array::from_fn(|k| &features.column(k)[..out.len()]);
+    for t in 0..out.len() {
+        out[t] = F::from_f64(family.kernel(columns.map(|column| column[t])));
     }
+    table.outside.iter().for_each(|&(t, log_density)| out[t] = F::from_f64(log_density));
 }
 
 pub(super) fn accumulate<const N: usize, Family: Featured<N>>(
@@ -91,24 +109,13 @@ pub(super) fn accumulate<const N: usize, Family: Featured<N>>(
     statistics: &mut Statistics,
 ) {
     let table = table::<N, Family>(block);
-    let features = table.features.block(block.backend());
-    if table.all_supported {
+    let features = table.features.block(block.backend()).select(0..statistics.mean().len());
+    if table.outside.is_empty() {
         return statistics.add_block(features, weights);
     }
-    let supported = |(weight, base): (&f64, &f64)| if base.is_finite() { *weight } else { 0.0 };
-    statistics
-        .add_block(features, &weights.iter().zip(&table.bases).map(supported).collect::<Vec<_>>());
-}
-
-pub(super) fn fitted<const N: usize, Family: Featured<N>>(
-    statistics: &Statistics,
-    safeguards: &Safeguards<'_>,
-) -> Result<Family> {
-    let table = table::<N, Family>(safeguards.data());
-    Family::fitted(
-        statistics,
-        &safeguards.for_part(table.features.block(safeguards.data().backend())),
-    )
+    let mut weights = Buffer::from(weights);
+    table.outside.iter().for_each(|&(t, _)| weights[t] = 0.0);
+    statistics.add_block(features, &weights);
 }
 
 /// Implements the public traits, and `Default` from the given arguments of `new`.
@@ -128,7 +135,7 @@ macro_rules! featured {
                 type Observation = [f64];
 
                 fn log_density(&self, x: &[f64]) -> f64 {
-                    Self::features(x[0]).map_or(f64::NEG_INFINITY, |(base, features)| base + self.kernel(features))
+                    if Self::supports(x[0]) { self.kernel(Self::features(x[0])) } else { f64::NEG_INFINITY }
                 }
 
                 fn width(&self) -> Option<usize> {
@@ -162,7 +169,7 @@ macro_rules! featured {
                 }
 
                 fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
-                    *self = featured::fitted(statistics, safeguards)?;
+                    *self = Self::fitted(statistics, safeguards)?;
                     Ok(())
                 }
             }

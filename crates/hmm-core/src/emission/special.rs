@@ -11,7 +11,7 @@ pub(super) use statrs::function::gamma::digamma;
 pub(super) fn ln_factorial(n: f64) -> f64 {
     static SMALL: LazyLock<Vec<f64>> =
         LazyLock::new(|| (1..=2048).map(|n| ln_gamma(f64::from(n))).collect());
-    SMALL.get(n as usize).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
+    SMALL.get(n as u32 as usize).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
 }
 
 /// `ln n!` in two parts: `n ln n − n`, and the rest.
@@ -26,7 +26,7 @@ pub(super) fn stirling(n: f64) -> (f64, f64) {
             if n < 100.0 { ln_gamma(n + 1.0) - leading } else { 0.5 * (TAU * n).ln() + series(n) },
         )
     }
-    SMALL.get(n as usize).copied().unwrap_or_else(|| parts(n))
+    SMALL.get(n as u32 as usize).copied().unwrap_or_else(|| parts(n))
 }
 
 /// The tail of Stirling's series, exact to rounding from 100 up.
@@ -62,17 +62,24 @@ pub(super) fn scaled_bessel(order: f64, x: f64) -> f64 {
     }
 }
 
-/// Where `slope` changes from positive to negative between the positive `low` and `high`, or the
-/// end that it leans to: the maximum of a function with that slope.
+/// Where `slope` changes from positive to negative between the positive `ends`, or the end that it
+/// leans to: the maximum of a function with that slope.
 ///
-/// It bisects the logarithm until the ends are near, and then takes secant steps. Halving the slope
-/// at the end that stays (the Illinois rule) makes both ends close in.
-pub(super) fn peak(low: f64, high: f64, slope: impl Fn(f64) -> f64) -> f64 {
-    let (mut ends, mut slopes, mut last_moved) = ([low, high], [f64::NAN; 2], 0);
+/// It strides away from the `guess` until it has passed the place, bisects the logarithm until the
+/// ends are near, and then takes secant steps. Halving the slope at the end that stays (the
+/// Illinois rule) makes both ends close in.
+pub(super) fn peak(mut ends: [f64; 2], guess: f64, slope: impl Fn(f64) -> f64) -> f64 {
+    let (mut slopes, mut last_moved, mut stride) = ([f64::NAN; 2], 0, 1.0);
     while ends[1] > ends[0] * (1.0 + 1e-12) {
         let secant = ends[0] + (ends[1] - ends[0]) * slopes[0] / (slopes[0] - slopes[1]);
         let is_near = ends[1] < 2.0 * ends[0] && ends[0] < secant && secant < ends[1];
-        let next = if is_near { secant } else { ends[0].sqrt() * ends[1].sqrt() };
+        let stridden = if last_moved == 0 { guess * stride } else { guess / stride };
+        let next = match () {
+            _ if is_near => secant,
+            _ if (ends[0]..=ends[1]).contains(&stridden) => stridden,
+            _ => ends[0].sqrt() * ends[1].sqrt(),
+        };
+        stride *= 1.1 * stride;
         let found = slope(next);
         if is_near && found == 0.0 {
             return next;

@@ -42,28 +42,25 @@ impl<E: Emission> Hmm<E> {
         let mut reader = Reader::new(&tile, self.backend(), states);
         let mut pass = Forward::new(self.chain().prepared(), tile.lengths());
         let (mut history, mut block) = (History::default(), Probabilities::default());
-        let mut values = vec![0.0; tile.steps() * states];
         let (mut running_log_likelihood, mut surprises) =
             (Vec::with_capacity(tile.steps()), Vec::with_capacity(tile.steps()));
         let (mut scales, mut taken_out, mut last_total) = (Vec::new(), 0.0, 0.0);
 
-        for steps in reader.blocks(0..tile.steps()) {
-            history.keep(steps.len());
-            kernels.forward(&mut pass, reader.table(self, steps.clone())?, &mut history);
-            kernels.filtered(&pass, &history, &mut block, &mut scales);
-            // Differences of the running totals would lose every gain after a far outlier.
-            for [top, total] in scales.drain(..) {
-                taken_out += top;
-                running_log_likelihood.push(taken_out + total);
-                surprises.push((std::mem::replace(&mut last_total, total) - total) - top);
+        let probabilities = Posterior::one(tile.steps(), states, |values| {
+            for steps in reader.blocks(0..tile.steps()) {
+                history.keep(steps.len());
+                kernels.forward(&mut pass, reader.table(self, steps.clone())?, &mut history);
+                kernels.filtered(&pass, &history, &mut block, &mut scales);
+                // Differences of the running totals would lose every gain after a far outlier.
+                for [top, total] in scales.drain(..) {
+                    taken_out += top;
+                    running_log_likelihood.push(taken_out + total);
+                    surprises.push((std::mem::replace(&mut last_total, total) - total) - top);
+                }
+                block.copy_sequence(0, &mut values[steps.start * states..]);
             }
-            block.copy_sequence(0, &mut values[steps.start * states..]);
-        }
-        let log_likelihood = reader.verdict(self, 0, pass.outcome(0))??;
-        Ok(Filtered {
-            probabilities: Posterior { values, states, log_likelihood },
-            running_log_likelihood,
-            surprises,
-        })
+            reader.verdict(self, 0, pass.outcome(0))
+        })?;
+        Ok(Filtered { probabilities, running_log_likelihood, surprises })
     }
 }

@@ -7,56 +7,12 @@ use hmm_kernels::trellis::{Backward, Forward, History, Probabilities};
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
 use super::windows::{Serial, Share, Windows};
-use super::{Executor, Seams, Tile};
+use super::{Executor, Posterior, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
 /// An E-step keeps its blocks for the way back, while they hold at most this many values and densities.
 const MOST_KEPT_VALUES: usize = 1 << 20;
-
-/// The probability of each state at each frame of a sequence.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Posterior {
-    pub(super) values: Vec<f64>,
-    pub(super) states: usize,
-    pub(super) log_likelihood: f64,
-}
-
-impl Posterior {
-    /// The probabilities of the states at one frame.
-    ///
-    /// # Panics
-    /// If there is no such frame.
-    pub fn frame(&self, index: usize) -> &[f64] {
-        &self.values[index * self.states..][..self.states]
-    }
-
-    /// The same for each frame in turn.
-    pub fn frames(&self) -> impl ExactSizeIterator<Item = &[f64]> {
-        self.values.chunks_exact(self.states)
-    }
-
-    /// All probabilities, frame after frame.
-    pub fn into_vec(self) -> Vec<f64> {
-        self.values
-    }
-
-    /// The log-likelihood of the whole sequence.
-    pub fn log_likelihood(&self) -> f64 {
-        self.log_likelihood
-    }
-
-    /// Per-frame decoding: the likeliest state of each frame, and the lowest of equals.
-    ///
-    /// This gets the most frames right, but may string together states that the chain cannot.
-    /// [`Hmm::viterbi`] always gives a legal path.
-    pub fn likeliest_states(&self) -> Vec<usize> {
-        let likeliest = |row: &[f64]| {
-            (1..row.len()).fold(0, |best, state| if row[state] > row[best] { state } else { best })
-        };
-        self.frames().map(likeliest).collect()
-    }
-}
 
 impl<E: Emission> Hmm<E> {
     /// The state probabilities at each frame, given the whole sequence.
@@ -65,11 +21,13 @@ impl<E: Emission> Hmm<E> {
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn smooth(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Posterior> {
         let tile = Tile::alone(sequence, self.width())?;
-        Ok(smooth_tile(self, &tile, &Serial)?.remove(0)?)
+        Posterior::one(tile.steps(), self.states(), |table| {
+            Ok(smooth_tile(self, &tile, &Serial, &mut [table])?.remove(0))
+        })
     }
 }
 
-/// Smooths each sequence of a tile.
+/// Smooths each sequence of a tile into its table, and gives its log-likelihood.
 ///
 /// # Errors
 /// As [`Hmm::log_likelihood`].
@@ -77,29 +35,22 @@ pub fn smooth_tile<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
     executor: &impl Executor,
-) -> Result<Vec<Result<Posterior, Impossible>>> {
+    tables: &mut [&mut [f64]],
+) -> Result<Vec<Result<f64, Impossible>>> {
     let states = model.states();
-    let mut tables: Vec<_> =
-        tile.lengths().iter().map(|length| vec![0.0; length * states]).collect();
     let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
-        cut.run(tile, executor, (&mut tables[0], states), |windows, shares, mut seams| {
+        cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             Some((seams.join::<F>(windows.lengths(), scores)?, ()))
         })
     });
-    let scores = match joined {
-        Some((whole, ())) => vec![Ok(whole.score())],
-        None => {
-            let mut shares: Vec<_> =
-                tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();
-            smooth_straight(model, tile, &mut Seams::default(), &mut shares)?
-        }
-    };
-    let posterior = |(score, values): (Result<f64, Impossible>, _)| {
-        Ok(Posterior { values, states, log_likelihood: score? })
-    };
-    Ok(scores.into_iter().zip(tables).map(posterior).collect())
+    if let Some((whole, ())) = joined {
+        return Ok(vec![Ok(whole.score())]);
+    }
+    let mut shares: Vec<_> =
+        tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();
+    smooth_straight(model, tile, &mut Seams::default(), &mut shares)
 }
 
 fn smooth_straight<E: Emission, F: Float>(

@@ -93,7 +93,8 @@ impl Windows {
         let first =
             1 << (frames / FIRST_HALO.0).clamp(FIRST_HALO.1.start, FIRST_HALO.1.end).ilog2();
         let mixes = || {
-            4 * chain.prepared().edge_count() >= chain.states().pow(2) && !chain.is_left_to_right()
+            let is_dense = 4 * chain.prepared().edge_count() >= chain.states().pow(2);
+            chain.states() == 1 || (is_dense && !chain.is_left_to_right())
         };
         let halos =
             std::iter::successors(Some(first).filter(|halo| is_long(halo) && mixes()), |halo| {

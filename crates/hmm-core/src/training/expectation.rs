@@ -1,5 +1,6 @@
 //! The E-step: expected counts of starts, moves and ends, and each state's weighted statistics.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hmm_kernels::trellis::Backward;
@@ -21,8 +22,9 @@ pub struct Expectation {
     frames: f64,
     pub(super) starts: Vec<f64>,
     pub(super) ends: Vec<f64>,
-    /// `(to, from, count)`, in order.
-    pub(super) moves: Vec<(usize, usize, f64)>,
+    /// The moves that the chain has, as `(to, from)` in order, and the count of each.
+    pub(super) edges: Vec<(u32, u32)>,
+    pub(super) moves: Vec<f64>,
     occupancy: Vec<f64>,
     pub(super) emissions: Vec<Statistics>,
 }
@@ -56,12 +58,19 @@ impl Expectation {
     }
 
     pub(super) fn empty<E: Trainable>(model: &Hmm<E>) -> Self {
+        let mut edges = Vec::with_capacity(model.chain().prepared().edge_count());
+        model
+            .chain()
+            .prepared()
+            .edges()
+            .for_each(|(from, to)| edges.push((to as u32, from as u32)));
         Self {
             log_likelihood: 0.0,
             frames: 0.0,
             starts: vec![0.0; model.states()],
             ends: vec![0.0; model.states()],
-            moves: model.chain().prepared().edges().map(|(from, to)| (to, from, 0.0)).collect(),
+            moves: vec![0.0; edges.len()],
+            edges,
             occupancy: vec![0.0; model.states()],
             emissions: model.emissions().iter().map(E::statistics).collect(),
         }
@@ -129,7 +138,7 @@ impl Expectation {
         self.moves
             .iter_mut()
             .zip(backward.counts())
-            .for_each(|(total, count)| total.2 += heaviest * count);
+            .for_each(|(total, count)| *total += heaviest * count);
         scores.into_iter().map(|score| Ok(score?)).collect()
     }
 
@@ -144,9 +153,8 @@ impl Expectation {
             decode_tile(model, tile, executor)?.into_iter().collect::<Result<Vec<_>, _>>()?;
         for (piece, path) in tile.pieces().iter().zip(&paths) {
             for pair in path.states.windows(2) {
-                let index =
-                    self.moves.partition_point(|&(to, from, _)| (to, from) < (pair[1], pair[0]));
-                self.moves[index].2 += piece.weight;
+                let taken = (pair[1] as u32, pair[0] as u32);
+                self.moves[self.edges.partition_point(|&edge| edge < taken)] += piece.weight;
             }
         }
         let (mut reader, mut weights) =
@@ -234,14 +242,15 @@ impl Expectation {
         let fits = |one: &Self| {
             let sizes =
                 [one.starts.len(), one.ends.len(), one.occupancy.len(), one.emissions.len()];
-            let counts = one
-                .moves
-                .iter()
-                .map(|entry| entry.2)
-                .chain(one.starts.iter().chain(&one.ends).copied());
+            let are_counts = |counts: &Vec<f64>| {
+                counts.iter().fold(true, |all, count| all & (0.0..f64::INFINITY).contains(count))
+            };
+            let highest =
+                one.edges.iter().fold(0, |highest, &(to, from)| to.max(from).max(highest));
             sizes == [states; 4]
-                && one.moves.iter().all(|&(to, from, _)| to.max(from) < states)
-                && { counts }.all(|count| (0.0..f64::INFINITY).contains(&count))
+                && one.edges.len() == one.moves.len()
+                && (highest as usize) < states
+                && [&one.moves, &one.starts, &one.ends].into_iter().all(are_counts)
         };
         if !(fits(&self)
             && fits(other)
@@ -260,19 +269,30 @@ impl Expectation {
         ] {
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
-        // A stable sort merges two sorted runs in one pass.
-        self.moves.extend(&other.moves);
-        self.moves.sort_by_key(|&(to, from, _)| (to, from));
-        self.moves.dedup_by(|next, kept| {
-            let same = (next.0, next.1) == (kept.0, kept.1);
-            kept.2 += if same { next.2 } else { 0.0 };
-            same
-        });
+        self.add_moves(other);
         self.emissions
             .iter_mut()
             .zip(&other.emissions)
             .for_each(|(ours, theirs)| ours.merge(theirs));
         Ok(self)
+    }
+
+    /// The two may have different edges, if a probability has reached zero in between.
+    fn add_moves(&mut self, other: &Self) {
+        if self.edges == other.edges {
+            return self
+                .moves
+                .iter_mut()
+                .zip(&other.moves)
+                .for_each(|(total, count)| *total += count);
+        }
+        let mut totals = BTreeMap::new();
+        for (&edge, count) in
+            [&*self, other].iter().flat_map(|one| one.edges.iter().zip(&one.moves))
+        {
+            *totals.entry(edge).or_insert(0.0) += count;
+        }
+        (self.edges, self.moves) = totals.into_iter().unzip();
     }
 
     /// Makes every sequence count `factor` times as much.
@@ -282,9 +302,7 @@ impl Expectation {
             .chain(&mut self.starts)
             .chain(&mut self.ends)
             .chain(&mut self.occupancy);
-        totals
-            .chain(self.moves.iter_mut().map(|entry| &mut entry.2))
-            .for_each(|total| *total *= factor);
+        totals.chain(&mut self.moves).for_each(|total| *total *= factor);
         self.emissions.iter_mut().for_each(|statistics| statistics.scale(factor));
         self
     }

@@ -123,33 +123,48 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
 
     fn update_chain(&self, chain: &Chain, expectation: &Expectation) -> Chain {
         let (settings, states) = (self.settings, chain.states());
-        let padded = |counts: &[f64], prior: Option<&Vec<f64>>, old: &[f64]| {
-            let pseudocount = |k: usize| prior.and_then(|prior| prior.get(k)).unwrap_or(&0.0);
-            (0..old.len())
-                .map(|k| if old[k] > 0.0 { counts[k] + pseudocount(k) } else { 0.0 })
-                .collect::<Vec<_>>()
+        let padded = |count: f64, prior: Option<&Vec<f64>>, k: usize, old: f64| match old {
+            0.0 => 0.0,
+            _ => count + prior.and_then(|prior| prior.get(k)).unwrap_or(&0.0),
         };
-        let mut moves = vec![vec![0.0; states]; states];
-        expectation.moves.iter().for_each(|&(to, from, count)| moves[from][to] = count);
-        for (from, row) in moves.iter_mut().enumerate() {
-            row.push(expectation.ends[from]);
-            *row = padded(row, settings.transition_prior.get(from), &chain.outcomes(from));
-        }
-        let starts = padded(&expectation.starts, Some(&settings.initial_prior), chain.initial());
+        let (initial, prior) = (chain.initial(), Some(&settings.initial_prior));
+        let start = |k: usize| padded(expectation.starts[k], prior, k, initial[k]);
+        let starts: Vec<_> = (0..states).map(start).collect();
 
+        // Each outcome is `(from, to, count)`, where ending is a move to a state past the last.
+        let old = |from: usize, to: usize| match chain.transitions_from(from).get(to) {
+            Some(&probability) => probability,
+            None => chain.end().map_or(0.0, |end| end[from]),
+        };
+        let edges = expectation.edges.iter().map(|&(to, from)| (from as usize, to as usize));
+        let ends = (0..states).map(|from| ((from, states), &expectation.ends[from]));
+        let outcome = |((from, to), &count): ((usize, usize), _)| {
+            (from, to, padded(count, settings.transition_prior.get(from), to, old(from, to)))
+        };
+        let mut outcomes: Vec<_> = edges.zip(&expectation.moves).chain(ends).map(outcome).collect();
+
+        let is_frozen = settings.freezes(Part::Transitions);
         if settings.stationary {
-            return if settings.freezes(Part::Transitions) {
+            let mut moves = vec![vec![0.0; states]; states];
+            for &(from, to, count) in &outcomes[..expectation.moves.len()] {
+                moves[from][to] = count;
+            }
+            return if is_frozen {
                 chain.clone()
             } else {
                 stationary::improve(chain, &moves, &starts)
             };
         }
-        let fitted = |part, counts: &[f64], old: &[f64]| {
-            proportions(counts).filter(|_| !settings.freezes(part)).unwrap_or_else(|| old.to_vec())
-        };
-        let row = |state: usize| fitted(Part::Transitions, &moves[state], &chain.outcomes(state));
-        let initial = fitted(Part::Initial, &starts, chain.initial());
-        Chain::from_valid(chain.backend(), &initial, (0..states).map(row))
+        let mut totals = vec![0.0_f64; states];
+        outcomes.iter().for_each(|&(from, _, count)| totals[from] += count);
+        for (from, to, value) in &mut outcomes {
+            let is_fitted = totals[*from].is_normal() && !is_frozen;
+            *value = if is_fitted { *value / totals[*from] } else { old(*from, *to) };
+        }
+        let fitted = proportions(&starts).filter(|_| !settings.freezes(Part::Initial));
+        let (moves, ends) = outcomes.split_at(expectation.moves.len());
+        let end = chain.end().map(|_| ends.iter().map(|&(.., end)| end).collect());
+        Chain::from_moves(chain.backend(), fitted.as_deref().unwrap_or(initial), moves, end)
     }
 }
 

@@ -7,8 +7,12 @@
 //!
 //! Each part is centred on its own mean, so nothing cancels however far the data is from zero.
 
+use hmm_kernels::Buffer;
+use smallvec::{SmallVec, smallvec};
+
 use super::anchor::Anchor;
 use crate::Result;
+use crate::data::Gaps;
 use crate::emission::{Block, Safeguards, Trainable};
 
 /// What an E-step learns about one emission: the total weight, the weighted mean and, if asked for,
@@ -144,7 +148,8 @@ impl Statistics {
     /// # Panics
     /// If the block has another width, or the weights another length.
     pub fn add_block(&mut self, block: Block<'_>, weights: &[f64]) {
-        let mut moments = vec![0.0; self.mean.len() + self.covariance.len()];
+        let mut moments: SmallVec<[_; 32]> =
+            smallvec![0.0; self.mean.len() + self.covariance.len()];
         let (mean, scatter) = moments.split_at_mut(self.mean.len());
         let weight = block.kernels().moments(block.columns(), weights, mean, scatter);
         scatter.iter_mut().for_each(|entry| *entry /= weight);
@@ -156,12 +161,14 @@ impl Statistics {
         if !block.has_missing() {
             return self.add_block(block, weights);
         }
-        for k in 0..block.width() {
-            let mut column = Self::variances(1);
-            block
-                .select(k..k + 1)
-                .with_present(weights, |present, weights| column.add_block(present, weights));
-            self.combine_column(k, column.weight, column.mean[0], column.covariance[0]);
+        let (gaps, mut present) = (Gaps::of(block), Buffer::from(weights));
+        let filled = gaps.filled(|_| 0.0);
+        for (k, frames) in gaps.by_column.iter().enumerate() {
+            frames.iter().for_each(|&frame| present[frame] = 0.0);
+            let (column, mut mean, mut scatter) = (filled.columns().slice(k..k + 1), [0.0], [0.0]);
+            let weight = block.kernels().moments(column, &present, &mut mean, &mut scatter);
+            self.combine_column(k, weight, mean[0], scatter[0] / weight);
+            frames.iter().for_each(|&frame| present[frame] = weights[frame]);
         }
         self.weight += block.total(weights);
     }
@@ -266,18 +273,27 @@ impl Statistics {
         }
         let total = self.weight + weight;
         let (old, new) = (self.weight / total, weight / total);
-        let delta = |k: usize| mean[k] - self.mean[k];
         // The products are grouped so that the matrix stays exactly symmetric.
         let shares = (old * new).sqrt();
-        let pairs = self.covariance.len() / width.max(1);
-        for (row, entries) in self.covariance.chunks_exact_mut(pairs.max(1)).enumerate() {
-            for (k, entry) in entries.iter_mut().enumerate() {
-                let column = if pairs == 1 { row } else { k };
-                let theirs = covariance.get(row * pairs + k).unwrap_or(&0.0);
-                *entry =
-                    old * *entry + new * theirs + (shares * delta(row)) * (shares * delta(column));
+        if self.covariance.len() > width {
+            for (row, entries) in self.covariance.chunks_exact_mut(width).enumerate() {
+                let apart = entries.iter_mut().zip(mean.iter().zip(&self.mean));
+                let left = shares * (mean[row] - self.mean[row]);
+                apart.for_each(|(entry, (theirs, ours))| {
+                    *entry = old * *entry + left * (shares * (theirs - ours));
+                });
+            }
+        } else {
+            for (entry, (theirs, ours)) in
+                self.covariance.iter_mut().zip(mean.iter().zip(&self.mean))
+            {
+                *entry = old * *entry + (shares * (theirs - ours)).powi(2);
             }
         }
+        self.covariance
+            .iter_mut()
+            .zip(covariance)
+            .for_each(|(entry, theirs)| *entry += new * theirs);
         self.mean
             .iter_mut()
             .zip(mean)

@@ -123,6 +123,8 @@ pub(crate) trait Vector: Lanes + Mul<Output = Self> + Div<Output = Self> {
     fn sqrt(self) -> Self;
     fn round(self) -> Self;
     fn reduce_sum(self) -> Self::Float;
+    /// Lanes from the two in turn: of their low halves, and of their high ones.
+    fn interleave(self, other: Self) -> (Self, Self);
 
     /// False where either is NaN.
     fn lt(self, other: Self) -> Self::Mask;

@@ -48,6 +48,7 @@ macro_rules! vector {
                 fn sqrt(self) -> Self { $vector::sqrt(self) }
                 fn round(self) -> Self { self.round_ties_even() }
                 fn reduce_sum(self) -> $float { self.reduce_add() }
+                fn interleave(self, other: Self) -> (Self, Self) { (self.interleave_low(other), self.interleave_high(other)) }
                 fn lt(self, other: Self) -> Self { self.simd_lt(other) }
                 fn le(self, other: Self) -> Self { self.simd_le(other) }
                 fn equals(self, other: Self) -> Self { self.simd_eq(other) }

@@ -52,6 +52,7 @@ macro_rules! vector {
                 fn sqrt(self) -> Self { SimdFloat::sqrt(self) }
                 fn round(self) -> Self { self.round_ties_even() }
                 fn reduce_sum(self) -> $float { SimdBase::reduce_sum(self) }
+                fn interleave(self, other: Self) -> (Self, Self) { SimdBase::interleave(self, other) }
                 fn lt(self, other: Self) -> $mask<S> { self.simd_lt(other) }
                 fn le(self, other: Self) -> $mask<S> { self.simd_le(other) }
                 fn equals(self, other: Self) -> $mask<S> { self.simd_eq(other) }

@@ -8,6 +8,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use super::densities::{self, Densities};
 use super::history::{History, total};
 use super::layout::{Arrangement, Layout, Operand};
 use super::plan::{SumPlan, Transitions};
@@ -78,17 +79,19 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     let (mut alphas, all_sums) =
         (history.alpha.row_mut(0, history.capacity.max(1) * row_len), &mut *history.sums);
 
+    let transposed = densities::room(&mut history.transposed, L::LAYOUT, row_len);
+
     let steps = table.len / lanes;
     for step in 0..steps {
         let kept = history.steps * row_len..(history.steps + 1) * row_len;
         let mut alpha = alphas.slice(kept.clone());
-        let densities = Densities { table, step, turn: progress.step };
+        let densities = Densities::at::<V, L>(isa, table, step, transposed);
         let mut plain_top = None;
         if let Some([matrix, _]) = &plan.dense
             && *level
         {
             let rows = [&mut *predicted.mantissas, alpha.mantissas, &mut all_sums[kept.clone()]];
-            plain_top = plain_step::<V, L>(isa, matrix, densities, rows);
+            plain_top = plain_step::<V, L>(isa, (matrix, progress.step), densities, rows);
         }
 
         let top = if let Some(top) = plain_top {
@@ -144,26 +147,17 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
     }
 }
 
-/// One step of a table.
-#[derive(Clone, Copy)]
-struct Densities<'a, F> {
-    table: Columns<'a, F>,
-    step: usize,
-    /// The same step, counted from the start of the pass.
-    turn: usize,
-}
-
 /// `α = predicted · exp(log_density)`, and its largest exponent.
 #[inline(always)]
 fn weigh<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    Densities { table, step, .. }: Densities<'_, V::Float>,
+    densities: Densities<'_, V::Float, V::Float>,
     predicted: Row<'_, V::Float>,
     alpha: &mut RowMut<'_, V::Float>,
 ) -> V::Wide {
     let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
     for line in 0..predicted.mantissas.len() / V::LEN {
-        let density = Extended::<V>::exp(isa, L::log_densities(isa, table, step, line));
+        let density = Extended::<V>::exp(isa, densities.line(isa, line));
         let joint = predicted.get::<V>(isa, line).times(density).normalised(isa);
         top = top.max(joint.exponent);
         alpha.put(line, joint);
@@ -176,15 +170,15 @@ fn weigh<V: Vector, L: Arrangement>(
 #[inline(always)]
 fn plain_step<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    matrix: &Matrix<V::Float>,
-    Densities { table, step, turn }: Densities<'_, V::Float>,
+    (matrix, step): (&Matrix<V::Float>, usize),
+    densities: Densities<'_, V::Float, V::Float>,
     [predicted, alpha, sums]: [&mut [V::Float]; 3],
 ) -> Option<V::Wide> {
     let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
     let (alpha, sums) = (&mut alpha[..predicted.len()], &mut sums[..predicted.len()]);
     let lines = predicted.len() / V::LEN;
     for line in 0..lines {
-        let log_density: V = L::log_densities(isa, table, step, line);
+        let log_density: V = densities.line(isa, line);
         log_density.put(alpha, line);
         (likeliest, largest) =
             (likeliest.max(log_density), largest.max(V::get(isa, predicted, line)));
@@ -206,7 +200,7 @@ fn plain_step<V: Vector, L: Arrangement>(
         V::select(least.le(joint), joint, V::zero(isa)).put(alpha, line);
     }
 
-    matrix.multiply::<V, L, SumProduct>(isa, turn, alpha, None, sums);
+    matrix.multiply::<V, L, SumProduct>(isa, step, alpha, None, sums);
     let mut smallest = V::constant(isa, 1.0);
     for sum in sums.chunks_exact(V::LEN) {
         smallest = smallest.min(V::load(isa, sum));

@@ -29,8 +29,8 @@ impl Graph {
         })
     }
 
-    /// `edges` come in order of their source.
-    fn from_edges<I: Iterator<Item = (usize, usize, f64)>>(
+    /// The `edges` into one state come in order of their source.
+    pub fn from_edges<I: Iterator<Item = (usize, usize, f64)>>(
         states: usize,
         edges: impl Fn() -> I,
     ) -> Self {

@@ -3,11 +3,9 @@
 //! A row of the trellis is a run of vectors, called its lines. Every recursion is written over
 //! lines, once for both layouts.
 
-use num_traits::Float as _;
-
 use super::terms::Source;
+use crate::Float;
 use crate::simd::{Lanes, Vector};
-use crate::{Columns, Float};
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,13 +110,6 @@ pub(crate) trait Arrangement {
     fn max_of_states<V: Lanes>(isa: V::Isa, lines: V) -> V;
     /// The same for a sum.
     fn sum_of_states<V: Vector>(isa: V::Isa, lines: V) -> V;
-    /// One line of one step of a table. Lanes past the last state get `-inf`.
-    fn log_densities<V: Lanes, F: Float>(
-        isa: V::Isa,
-        table: Columns<'_, F>,
-        step: usize,
-        line: usize,
-    ) -> V;
     /// The state that each lane of a term comes from.
     fn gather<V: Lanes>(isa: V::Isa, row: &[V::Float], source: Source<'_>) -> V;
     /// The reverse of `gather`: adds each lane to the state that it came from.
@@ -142,22 +133,6 @@ impl Arrangement for BySequence {
     #[inline(always)]
     fn sum_of_states<V: Vector>(_: V::Isa, lines: V) -> V {
         lines
-    }
-
-    #[inline(always)]
-    fn log_densities<V: Lanes, F: Float>(
-        isa: V::Isa,
-        table: Columns<'_, F>,
-        step: usize,
-        line: usize,
-    ) -> V {
-        let start = line * table.stride + step * V::LEN;
-        let values = &table.values[start..start + V::LEN];
-        V::from_fn(
-            isa,
-            #[inline(always)]
-            |lane| V::Float::from_f64(values[lane].into()),
-        )
     }
 
     #[inline(always)]
@@ -191,24 +166,6 @@ impl Arrangement for ByState {
     #[inline(always)]
     fn sum_of_states<V: Vector>(isa: V::Isa, lines: V) -> V {
         V::splat(isa, lines.reduce_sum())
-    }
-
-    #[inline(always)]
-    fn log_densities<V: Lanes, F: Float>(
-        isa: V::Isa,
-        table: Columns<'_, F>,
-        step: usize,
-        line: usize,
-    ) -> V {
-        let start = line * V::LEN * table.stride + step;
-        V::from_fn(
-            isa,
-            #[inline(always)]
-            |lane| match table.values.get(start + lane * table.stride) {
-                Some(&value) => V::Float::from_f64(value.into()),
-                None => V::Float::neg_infinity(),
-            },
-        )
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! steps from a table of log-densities, and carries one row of the trellis between them.
 
 pub(crate) mod backward;
+mod densities;
 pub(crate) mod forward;
 mod graph;
 pub(crate) mod history;

@@ -8,7 +8,7 @@ use super::product::Matrix;
 use super::terms::Terms;
 use crate::extended::{Extended, ExtendedBuffer, Row};
 use crate::math::two_to;
-use crate::simd::{Lanes, Vector};
+use crate::simd::{Vector, unroll};
 use crate::{Backend, Buffer, Float, PerFloat};
 
 type PerLayout<T> = [OnceLock<T>; 2];
@@ -28,6 +28,12 @@ impl Transitions {
     /// Row `i` of the row-major `matrix` holds the moves out of state `i`.
     pub fn new(backend: Backend, initial: &[f64], matrix: &[f64]) -> Self {
         Self::of_graph(backend, initial.to_vec(), Graph::new(initial.len(), matrix))
+    }
+
+    /// From moves as `(from, to, probability)`. Those into one state come in order.
+    pub fn of_moves(backend: Backend, initial: &[f64], moves: &[(usize, usize, f64)]) -> Self {
+        let possible = || moves.iter().copied().filter(|&(.., probability)| probability > 0.0);
+        Self::of_graph(backend, initial.to_vec(), Graph::from_edges(initial.len(), possible))
     }
 
     fn of_graph(backend: Backend, initial: Vec<f64>, graph: Graph) -> Self {
@@ -175,15 +181,23 @@ impl<F: Float> Exact<'_, F> {
         alpha: Row<'_, F>,
         line: usize,
     ) -> Extended<V> {
-        let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
-        for term in self.terms.of_line(line) {
-            top = top.max(self.term::<V, L>(isa, alpha, term).exponent);
+        let terms = self.terms.of_line(line);
+        // A few terms stay in registers. More are formed twice: for their top, and for their sum.
+        if (1..=3).contains(&terms.len()) {
+            return unroll!(N = terms.len(), at most 3, {
+                let mut held = [self.term::<V, L>(isa, alpha, terms.start); N];
+                for (term, held) in terms.zip(&mut held).skip(1) {
+                    *held = self.term::<V, L>(isa, alpha, term);
+                }
+                Extended::sum(isa, 0..N, #[inline(always)] |index| held[index])
+            });
         }
-        let mut sum = V::zero(isa);
-        for term in self.terms.of_line(line) {
-            sum = sum + self.term::<V, L>(isa, alpha, term).aligned(isa, top);
-        }
-        Extended { mantissa: sum, exponent: top }
+        Extended::sum(
+            isa,
+            terms,
+            #[inline(always)]
+            |term| self.term::<V, L>(isa, alpha, term),
+        )
     }
 }
 

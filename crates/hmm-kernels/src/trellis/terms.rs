@@ -1,6 +1,7 @@
 //! A sparse matrix as vector operations: each line of the result is a sum of terms, and a term
 //! brings at most one edge into each state of the line.
 
+use std::cmp::min_by_key;
 use std::ops::Range;
 
 use super::graph::Graph;
@@ -42,7 +43,8 @@ pub(super) struct Terms {
     slots: usize,
     /// Where the terms of each line begin, and their total.
     starts: Vec<usize>,
-    patterns: Vec<Pattern>,
+    /// Of each term, with its first source.
+    patterns: Vec<(Pattern, u32)>,
     sources: Vec<u32>,
     edges: Vec<u32>,
 }
@@ -84,7 +86,7 @@ impl Terms {
             Some(start) => (Pattern::Run, start),
             None => (Pattern::Scattered, first_source),
         };
-        self.patterns.push(pattern);
+        self.patterns.push((pattern, start as u32));
         self.sources
             .extend(term.iter().map(|edge| edge.map_or(start as u32, |edge| graph.sources[edge])));
         self.edges.extend(term.iter().map(|edge| edge.unwrap_or(0) as u32));
@@ -101,11 +103,10 @@ impl Terms {
         if slots == 1 {
             return Source::One(self.sources[term] as usize);
         }
-        let states = &self.sources[term * slots..][..slots];
         match self.patterns[term] {
-            Pattern::One => Source::One(states[0] as usize),
-            Pattern::Run => Source::Run(states[0] as usize),
-            Pattern::Scattered => Source::Scattered(states),
+            (Pattern::One, state) => Source::One(state as usize),
+            (Pattern::Run, first) => Source::Run(first as usize),
+            (Pattern::Scattered, _) => Source::Scattered(&self.sources[term * slots..][..slots]),
         }
     }
 
@@ -125,27 +126,34 @@ fn group_edges(graph: &Graph, targets: Range<usize>, slots: usize) -> Vec<Option
     let edges = || {
         targets.clone().flat_map(|target| graph.edges_into(target).map(move |edge| (target, edge)))
     };
-    let by_source = |_: usize, edge: usize| graph.sources[edge] as usize;
-    let by_diagonal =
-        |target: usize, edge: usize| graph.sources[edge] as usize + targets.end - target;
-    let by_rank = |target: usize, edge: usize| edge - graph.edges_into(target).start;
-    type Key<'a> = &'a dyn Fn(usize, usize) -> usize;
-    let groupings: [(Key<'_>, usize); 3] =
-        [(&by_source, 1), (&by_diagonal, 1), (&by_rank, SCATTERED_COST)];
+    let key = |grouping: Pattern, (target, edge): (usize, usize)| match grouping {
+        Pattern::One => graph.sources[edge] as usize,
+        Pattern::Run => graph.sources[edge] as usize + targets.end - target,
+        Pattern::Scattered => edge - graph.edges_into(target).start,
+    };
+    // Keys are numbered as they first come, and that number is the term.
+    let number = |grouping| {
+        let (mut numbers, mut count) = (vec![u32::MAX; graph.states + slots], 0);
+        edges().for_each(|edge| {
+            let number = &mut numbers[key(grouping, edge)];
+            if *number == u32::MAX {
+                (*number, count) = (count as u32, count + 1);
+            }
+        });
+        (grouping, numbers, count)
+    };
+    let cost = |&(grouping, _, count): &(Pattern, _, usize)| {
+        count * if matches!(grouping, Pattern::Scattered) { SCATTERED_COST } else { 1 }
+    };
+    let [by_source, by_diagonal, by_rank] =
+        [Pattern::One, Pattern::Run, Pattern::Scattered].map(number);
+    let (grouping, numbers, count) =
+        min_by_key(min_by_key(by_source, by_diagonal, cost), by_rank, cost);
 
-    let [first, others @ ..] = groupings.map(|(key, cost)| {
-        let mut keys: Vec<_> = edges().map(|(target, edge)| key(target, edge)).collect();
-        keys.sort();
-        keys.dedup();
-        (keys.len() * cost, key, keys)
-    });
-    let (_, key, keys) =
-        others.into_iter().fold(first, |best, next| if next.0 < best.0 { next } else { best });
-
-    let mut terms = vec![None; keys.len() * slots];
-    for (target, edge) in edges() {
-        let term = keys.partition_point(|&other| other < key(target, edge));
+    let mut terms = vec![None; count * slots];
+    edges().for_each(|(target, edge)| {
+        let term = numbers[key(grouping, (target, edge))] as usize;
         terms[term * slots + target - targets.start] = Some(edge);
-    }
+    });
     terms
 }

@@ -3,6 +3,7 @@
 //!
 //! It keeps no back pointers. The way back needs only one a step, and recomputes it from `δ`.
 
+use super::densities::{self, Densities};
 use super::layout::{Arrangement, Layout, Operand};
 use super::plan::{MaxMoves, MaxPlan, Transitions};
 use super::product::MaxPlus;
@@ -67,6 +68,7 @@ pub struct Scores {
     pub(super) steps: usize,
     capacity: usize,
     pub(super) rows: Buffer<f64>,
+    transposed: Buffer<f64>,
     contenders: Vec<u32>,
 }
 
@@ -99,14 +101,16 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
     let row_len = predicted.len();
     let lines = row_len / V::LEN;
     let rows = scores.rows.reuse(scores.capacity.max(1) * row_len);
+    let transposed = densities::room(&mut scores.transposed, L::LAYOUT, row_len);
     let prune =
         L::LAYOUT == Layout::States && transitions.states() >= Viterbi::LEAST_STATES_TO_PRUNE;
 
     for step in 0..table.len / L::State::len::<V>() {
         let delta = &mut rows[scores.steps * row_len..][..row_len];
+        let densities = Densities::at::<V, L>(isa, table, step, transposed);
         let mut top = V::constant(isa, f64::NEG_INFINITY);
         for line in 0..lines {
-            let score = V::get(isa, predicted, line) + L::log_densities(isa, table, step, line);
+            let score = V::get(isa, predicted, line) + densities.line(isa, line);
             top = top.max(score);
             score.put(predicted, line);
         }

@@ -77,7 +77,8 @@ impl<T: Sync, E: Emission<Observation = [f64]>, const N: usize> Fields<T, E, N> 
                 .filter(|&t| rows[t].iter().any(|value| value.is_infinite()))
                 .collect();
             infinite.iter().for_each(|&t| rows[t] = [f64::NAN; N]);
-            let store = ColumnStore::from_rows(Frames::flat(rows.as_flattened(), N));
+            let store =
+                ColumnStore::from_rows(Frames::flat(rows.as_flattened(), N), block.backend());
             Picked { store: store.with_gaps(), infinite }
         })
     }

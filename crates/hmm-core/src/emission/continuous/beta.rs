@@ -3,6 +3,9 @@
 //! The M-step solves `ψ(alpha) − mean(ln x) = ψ(beta) − mean(ln(1 − x)) = ψ(alpha + beta)`: for a
 //! given sum the first equation fixes the split, and the second then fixes the sum.
 
+use std::cell::Cell;
+
+use hmm_kernels::Kernels;
 use rand::{Rng, RngExt};
 
 use crate::Result;
@@ -50,8 +53,22 @@ impl Beta {
 }
 
 impl Featured<2> for Beta {
-    fn features(x: f64) -> Option<(f64, [f64; 2])> {
-        (x > 0.0 && x < 1.0).then(|| (0.0, [x.ln(), (-x).ln_1p()]))
+    const TYPICAL: f64 = 0.5;
+
+    #[inline]
+    fn supports(x: f64) -> bool {
+        x > 0.0 && x < 1.0
+    }
+
+    #[inline]
+    fn features(x: f64) -> [f64; 2] {
+        [x.ln(), (-x).ln_1p()]
+    }
+
+    fn all_features([logs, rests]: [&mut [f64]; 2], kernels: &dyn Kernels<f64>) {
+        kernels.ln(logs);
+        rests.iter_mut().for_each(|x| *x = -*x);
+        kernels.scaled_ln_1p(rests, 0.0, 1.0);
     }
 
     #[inline]
@@ -62,16 +79,20 @@ impl Featured<2> for Beta {
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         let (log, log_rest) = (statistics.mean()[0], statistics.mean()[1]);
         let shapes = |sum: f64, odds: f64| (sum * odds / (1.0 + odds), sum / (1.0 + odds));
+        // Both guesses take ψ(x) for ln(x − ½).
+        let (odds, guess) =
+            (Cell::new((log - log_rest).exp()), 0.5 + 0.5 / (1.0 - log.exp() - log_rest.exp()));
         let split = |sum: f64| {
             let slope = |(alpha, beta)| log - digamma(alpha) - log_rest + digamma(beta);
-            shapes(sum, peak(1e-30, 1e30, |odds| slope(shapes(sum, odds))))
+            odds.set(peak([1e-30, 1e30], odds.get(), |odds| slope(shapes(sum, odds))));
+            shapes(sum, odds.get())
         };
         let slope = |sum: f64| {
             let (alpha, beta) = split(sum);
             alpha * (log + digamma(sum) - digamma(alpha))
                 + beta * (log_rest + digamma(sum) - digamma(beta))
         };
-        let (alpha, beta) = split(concentration(safeguards, slope));
+        let (alpha, beta) = split(concentration(safeguards, guess, slope));
         Self::new(alpha, beta)
     }
 

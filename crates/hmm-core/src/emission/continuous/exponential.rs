@@ -37,8 +37,14 @@ impl Exponential {
 }
 
 impl Featured<1> for Exponential {
-    fn features(x: f64) -> Option<(f64, [f64; 1])> {
-        (x >= 0.0).then_some((0.0, [x]))
+    #[inline]
+    fn supports(x: f64) -> bool {
+        x >= 0.0
+    }
+
+    #[inline]
+    fn features(x: f64) -> [f64; 1] {
+        [x]
     }
 
     #[inline]

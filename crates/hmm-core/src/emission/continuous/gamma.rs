@@ -2,6 +2,7 @@
 //!
 //! The M-step solves `ln shape − ψ(shape) = ln mean(x) − mean(ln x)`, and keeps the mean.
 
+use hmm_kernels::Kernels;
 use rand::{Rng, RngExt};
 
 use crate::Result;
@@ -50,8 +51,18 @@ impl Gamma {
 }
 
 impl Featured<2> for Gamma {
-    fn features(x: f64) -> Option<(f64, [f64; 2])> {
-        (x > 0.0).then(|| (0.0, [x, x.ln()]))
+    #[inline]
+    fn supports(x: f64) -> bool {
+        x > 0.0
+    }
+
+    #[inline]
+    fn features(x: f64) -> [f64; 2] {
+        [x, x.ln()]
+    }
+
+    fn all_features([_, logs]: [&mut [f64]; 2], kernels: &dyn Kernels<f64>) {
+        kernels.ln(logs);
     }
 
     #[inline]
@@ -61,8 +72,9 @@ impl Featured<2> for Gamma {
 
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         let (mean, mean_log) = (statistics.mean()[0], statistics.mean()[1]);
-        let slope = |shape: f64| shape.ln() - digamma(shape) - (mean.ln() - mean_log);
-        let shape = concentration(safeguards, slope);
+        let gap = mean.ln() - mean_log;
+        let shape =
+            concentration(safeguards, 0.55 / gap, |shape| shape.ln() - digamma(shape) - gap);
         Self::new(shape, mean / shape)
     }
 

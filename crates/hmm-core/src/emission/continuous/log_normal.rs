@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use hmm_kernels::Kernels;
 use rand::{Rng, RngExt};
 
 use crate::Result;
@@ -50,13 +51,23 @@ impl LogNormal {
 }
 
 impl Featured<1> for LogNormal {
-    fn features(x: f64) -> Option<(f64, [f64; 1])> {
-        (x > 0.0).then(|| x.ln()).map(|log| (-log, [log]))
+    #[inline]
+    fn supports(x: f64) -> bool {
+        x > 0.0
+    }
+
+    #[inline]
+    fn features(x: f64) -> [f64; 1] {
+        [x.ln()]
+    }
+
+    fn all_features([logs]: [&mut [f64]; 1], kernels: &dyn Kernels<f64>) {
+        kernels.ln(logs);
     }
 
     #[inline]
     fn kernel(&self, [log]: [f64; 1]) -> f64 {
-        self.constant - 0.5 * ((log - self.log_mean) * self.log_sd.recip()).powi(2)
+        self.constant - log - 0.5 * ((log - self.log_mean) * self.log_sd.recip()).powi(2)
     }
 
     fn empty_statistics() -> Statistics {

@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::Rng;
 use smallvec::SmallVec;
 
-use crate::data::ColumnStore;
+use crate::data::{ColumnStore, Gaps};
 use crate::emission::gaussian::Ellipsoid;
 use crate::emission::{
     Block, Emission, Gaussian, Safeguards, Sample, Statistics, Trainable, in_double,
@@ -121,7 +121,7 @@ impl Regression {
     /// `outputs − coefficients · inputs` for each frame. A missing input makes all of it missing.
     fn remainders(&self, block: Block<'_>) -> ColumnStore {
         let (inputs, outputs) = self.transposed.shape();
-        let store = ColumnStore::from_columns(block.len(), outputs, |output, values| {
+        let store = ColumnStore::from_columns(block.len(), outputs, |output, values: &mut [f64]| {
             block.kernels().affine(
                 block.select(0..inputs).columns(),
                 self.transposed.column(output).as_slice(),
@@ -192,7 +192,8 @@ impl Trainable for Regression {
             if remainder.iter().all(|value| value.is_nan()) { 0.0 } else { weight }
         };
         let weights: Vec<_> = remainders.frames().zip(weights).map(usable).collect();
-        let (expected, unseen) = self.rest.ellipsoid.complete(remainders, &weights);
+        let gaps = Gaps::of(remainders);
+        let (expected, unseen) = self.rest.ellipsoid.complete(remainders, &gaps, &weights);
 
         let completed = ColumnStore::from_columns(block.len(), width, |column, values| {
             for (t, (value, x)) in values.iter_mut().zip(block.frames()).enumerate() {

@@ -9,9 +9,9 @@ use std::fmt;
 use nalgebra::DMatrix;
 use rand::{Rng, RngExt};
 
-use crate::emission::gaussian::Ellipsoid;
+use crate::emission::gaussian::{Ellipsoid, Margin};
 use crate::emission::special::{digamma, ln_rising, peak};
-use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
+use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable, in_double};
 use crate::parameters::{Range, check};
 use crate::{Error, Float, IntoMatrix, IntoVector, Result};
 
@@ -84,11 +84,15 @@ impl StudentT {
         self.dof
     }
 
-    /// For `width` observed columns: what to add to the Gaussian's peak, and the power of the tail.
-    fn terms(&self, width: usize) -> (f64, f64) {
+    /// The peak of a marginal, and the power of its tail.
+    fn terms(&self, Margin { width, log_peak }: Margin) -> (f64, f64) {
         let excess =
             if width == self.location().len() { self.excess } else { excess(self.dof, width) };
-        (excess, -0.5 * (self.dof + width as f64))
+        (log_peak + excess, -0.5 * (self.dof + width as f64))
+    }
+
+    fn at_distance(&self, (log_peak, power): (f64, f64), squared: f64) -> f64 {
+        log_peak + power * (squared / self.dof).ln_1p()
     }
 }
 
@@ -101,10 +105,8 @@ impl Emission for StudentT {
     type Observation = [f64];
 
     fn log_density(&self, x: &[f64]) -> f64 {
-        self.ellipsoid.measure(x, |metric, squared| {
-            let (excess, power) = self.terms(metric.mean().len());
-            metric.log_peak() + excess + power * (squared / self.dof).ln_1p()
-        })
+        let (margin, squared) = self.ellipsoid.measure(x);
+        self.at_distance(self.terms(margin), squared)
     }
 
     fn width(&self) -> Option<usize> {
@@ -112,23 +114,21 @@ impl Emission for StudentT {
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
-        self.ellipsoid.by_pattern(block, out, |metric, block, out| {
-            let (excess, power) = self.terms(block.width());
-            metric.fill(block, 0.0, self.dof.recip(), out);
-            let overflowed = F::IS_SINGLE && !block.kernels().all_finite(out);
-            block.kernels().scaled_ln_1p(out, metric.log_peak() + excess, power);
-            if overflowed {
-                // The distance is beyond f32, but the log-density is not.
-                let exact = |x| {
-                    metric.log_peak()
-                        + excess
-                        + power * (metric.squared_distance(x) / self.dof).ln_1p()
-                };
-                out.iter_mut()
-                    .zip(block.frames())
-                    .for_each(|(out, x)| *out = F::from_f64(exact(x)));
-            }
-        });
+        if block.has_missing() {
+            return self.ellipsoid.measure_all(block, |margin, frames, squared| {
+                let terms = self.terms(margin);
+                frames
+                    .iter()
+                    .for_each(|&t| out[t] = F::from_f64(self.at_distance(terms, squared[t])));
+            });
+        }
+        self.ellipsoid.metric.fill(block, 0.0, self.dof.recip(), out);
+        if F::IS_SINGLE && !block.kernels().all_finite(out) {
+            // The distance is beyond f32, but the log-density is not.
+            return in_double(out, |out| self.log_densities(block, out));
+        }
+        let (log_peak, power) = self.terms(self.ellipsoid.whole());
+        block.kernels().scaled_ln_1p(out, log_peak, power);
     }
 }
 
@@ -151,22 +151,27 @@ impl Trainable for StudentT {
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
-        let (mut precisions, mut biases) = (vec![0.0_f64; block.len()], vec![0.0; block.len()]);
-        self.ellipsoid.by_pattern(block, &mut precisions, |metric, block, out| {
+        // E[ln u] = ln E[u] + ψ((ν + d) / 2) − ln((ν + d) / 2), and `sum` begins with the latter terms.
+        let (mut precisions, total, mut sum) = (vec![0.0; block.len()], block.total(weights), 0.0);
+        let bias = |shape: f64| digamma(shape / 2.0) - (shape / 2.0).ln();
+        if block.has_missing() {
+            self.ellipsoid.measure_all(block, |margin, frames, squared| {
+                let shape = self.dof + margin.width as f64;
+                frames.iter().for_each(|&t| precisions[t] = (self.dof + squared[t]) / shape);
+                sum += bias(shape) * frames.iter().map(|&t| weights[t]).sum::<f64>();
+            });
+        } else {
             let shape = self.dof + block.width() as f64;
-            metric.fill(block, self.dof / shape, shape.recip(), out);
-            out.iter_mut().for_each(|value| *value = value.recip().max(f64::MIN_POSITIVE));
-        });
-        // E[ln u] = ln E[u] + ψ((ν + d) / 2) − ln((ν + d) / 2).
-        self.ellipsoid.by_pattern(block, &mut biases, |_, block, out| {
-            let half = (self.dof + block.width() as f64) / 2.0;
-            out.fill(digamma(half) - half.ln());
-        });
-        let mut logs = precisions.clone();
-        block.kernels().ln(&mut logs);
-        let total: f64 = weights.iter().sum();
-        let sum: f64 =
-            (0..block.len()).map(|t| weights[t] * (logs[t] + biases[t] - precisions[t])).sum();
+            self.ellipsoid.metric.fill(block, self.dof / shape, shape.recip(), &mut precisions);
+            sum += bias(shape) * total;
+        }
+        precisions.iter_mut().for_each(|value| *value = value.recip().max(f64::MIN_POSITIVE));
+        let mut terms = precisions.clone();
+        block.kernels().ln(&mut terms);
+        for (term, (precision, weight)) in terms.iter_mut().zip(precisions.iter().zip(weights)) {
+            *term = weight * (precision - *term);
+        }
+        sum -= block.total(&terms);
         statistics.parts_mut()[0].add(&[sum / total], total);
 
         precisions.iter_mut().zip(weights).for_each(|(precision, weight)| *precision *= weight);
@@ -187,7 +192,7 @@ impl Trainable for StudentT {
         let slope = |dof: f64| (dof / 2.0).ln() - digamma(dof / 2.0) + 1.0 + tail.mean()[0];
         *self = Self::from_parts(
             ellipsoid,
-            peak(FITTED_DOF[0].min(self.dof), FITTED_DOF[1].max(self.dof), slope),
+            peak([FITTED_DOF[0].min(self.dof), FITTED_DOF[1].max(self.dof)], self.dof, slope),
         );
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use hmm_kernels::Kernels;
 use rand::{Rng, RngExt};
 
 use crate::Result;
@@ -55,9 +56,19 @@ impl VonMises {
 }
 
 impl Featured<2> for VonMises {
-    fn features(x: f64) -> Option<(f64, [f64; 2])> {
+    #[inline]
+    fn supports(x: f64) -> bool {
+        x.is_finite()
+    }
+
+    #[inline]
+    fn features(x: f64) -> [f64; 2] {
         let (sin, cos) = x.sin_cos();
-        x.is_finite().then_some((0.0, [cos, sin]))
+        [cos, sin]
+    }
+
+    fn all_features([cosines, sines]: [&mut [f64]; 2], _: &dyn Kernels<f64>) {
+        hmm_kernels::sin_cos(sines, cosines);
     }
 
     #[inline]
@@ -69,10 +80,12 @@ impl Featured<2> for VonMises {
 
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {
         let (cos, sin) = (statistics.mean()[0], statistics.mean()[1]);
+        let length = cos.hypot(sin);
+        let guess = length * (2.0 - length * length) / (1.0 - length * length);
         let slope = |concentration| {
-            cos.hypot(sin) - scaled_bessel(1.0, concentration) / scaled_bessel(0.0, concentration)
+            length - scaled_bessel(1.0, concentration) / scaled_bessel(0.0, concentration)
         };
-        Self::new(sin.atan2(cos), featured::concentration(safeguards, slope))
+        Self::new(sin.atan2(cos), featured::concentration(safeguards, guess, slope))
     }
 
     /// By rejection from a normal in the angle, since `1 − cos θ ≥ 2θ² / π²`; or, for a broad

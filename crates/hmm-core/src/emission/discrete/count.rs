@@ -13,7 +13,8 @@ const MOST_IN_SINGLE: f64 = (1_u64 << f32::MANTISSA_DIGITS) as f64;
 
 #[inline]
 pub(crate) fn is_count(x: f64) -> bool {
-    (0.0..=MOST).contains(&x) && x as i64 as f64 == x
+    // From 2^52 up floats are whole, so adding it rounds. That is far quicker than a cast.
+    (0.0..=MOST).contains(&x) && (x >= MOST / 2.0 || x + MOST / 2.0 - MOST / 2.0 == x)
 }
 
 /// Whether `f32` may have rounded this count. Its log-density is then NaN, which the caller gets as

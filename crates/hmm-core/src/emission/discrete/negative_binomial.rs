@@ -6,7 +6,7 @@
 //! Maximising with that tangent never lowers the likelihood, and is exact for counts up to 64.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rand::{Rng, RngExt};
 
@@ -17,10 +17,13 @@ use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable
 use crate::parameters::{Range, check};
 use crate::{Error, Float, Result};
 
-/// Counts under this have their terms in a table.
-const TABLED: usize = 512;
+/// Small counts have their terms in a table, which is made a page at a time.
+const PAGE: usize = 32;
+const PAGES: usize = 32;
 /// Each doubling of the count has `2^BIN_BITS` bins.
 const BIN_BITS: u32 = 5;
+/// Counts up to this have a bin each.
+const EXACT: usize = 2 << BIN_BITS;
 const BINS: usize = ((f64::MANTISSA_DIGITS - BIN_BITS + 1) as usize) << BIN_BITS;
 
 /// Counts that vary more than a Poisson's: `variance = mean + mean² / size`, and
@@ -38,8 +41,19 @@ pub struct NegativeBinomial {
     size: f64,
     log_zero: f64,
     log_odds: f64,
-    log_probabilities: OnceLock<Vec<f64>>,
-    tangents: OnceLock<Vec<f64>>,
+    log_probabilities: Table,
+    tangents: Table,
+}
+
+#[derive(Clone, Default)]
+struct Table(Arc<[OnceLock<Box<[f64; PAGE]>>; PAGES]>);
+
+impl Table {
+    #[inline]
+    fn get(&self, count: usize, term: impl Fn(usize) -> f64) -> Option<f64> {
+        let page = || Box::new(std::array::from_fn(|k| term(count / PAGE * PAGE + k)));
+        Some(self.0.get(count / PAGE)?.get_or_init(page)[count % PAGE])
+    }
 }
 
 impl NegativeBinomial {
@@ -57,8 +71,8 @@ impl NegativeBinomial {
             size,
             log_zero,
             log_odds,
-            log_probabilities: OnceLock::new(),
-            tangents: OnceLock::new(),
+            log_probabilities: Table::default(),
+            tangents: Table::default(),
         })
     }
 
@@ -111,13 +125,11 @@ impl Emission for NegativeBinomial {
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
-        let table = self
-            .log_probabilities
-            .get_or_init(|| (0..TABLED).map(|x| self.log_density(&[x as f64])).collect());
+        let tabled = |index| self.log_probabilities.get(index, |x| self.log_density(&[x as f64]));
         let untabled =
             |x: f64| if count::is_blurred(block, x) { f64::NAN } else { self.log_density(&[x]) };
         for ((out, &index), &x) in out.iter_mut().zip(&Indices::of(block).0).zip(block.column(0)) {
-            *out = F::from_f64(table.get(index).copied().unwrap_or_else(|| untabled(x)));
+            *out = F::from_f64(tabled(index).unwrap_or_else(|| untabled(x)));
         }
     }
 
@@ -149,8 +161,7 @@ impl Trainable for NegativeBinomial {
     }
 
     fn accumulate(&self, block: Block<'_>, weights: &[f64], statistics: &mut Statistics) {
-        let tangents =
-            self.tangents.get_or_init(|| (0..TABLED).map(|count| self.tangent(count)).collect());
+        let tangent = |count| self.tangent(count);
         let (bins, mut total, mut sums) = (statistics.counts_mut(), 0.0, [0.0; 2]);
         for (&count, weight) in
             Indices::of(block).0.iter().zip(weights).filter(|(count, _)| **count != usize::MAX)
@@ -158,7 +169,10 @@ impl Trainable for NegativeBinomial {
             bins[bin(count as u64)] += weight;
             total += weight;
             sums[0] += weight * count as f64;
-            sums[1] += weight * tangents.get(count).copied().unwrap_or_else(|| self.tangent(count));
+            if count > EXACT {
+                sums[1] +=
+                    weight * self.tangents.get(count, tangent).unwrap_or_else(|| tangent(count));
+            }
         }
         statistics.parts_mut()[0].add(&sums.map(|sum| sum / total), total);
     }
@@ -166,23 +180,22 @@ impl Trainable for NegativeBinomial {
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
         let moments = &statistics.parts()[0];
         let (mean, tangent) = (moments.mean()[0].max(count::LEAST_MEAN), moments.mean()[1]);
-        let filled = statistics.counts().iter().enumerate().filter(|(_, weight)| **weight > 0.0);
+        let (exact, rounded) = statistics.counts().split_at(EXACT + 1);
+        // ψ(x + r) − ψ(r) is the sum of 1 / (j + r) over j < x, so small counts need only their tails.
+        let mut tails: Vec<_> = exact[1..].iter().map(|weight| weight / moments.weight()).collect();
+        (1..EXACT).rev().for_each(|count| tails[count - 1] += tails[count]);
+        let filled = (EXACT + 1..).zip(rounded).filter(|(_, weight)| **weight > 0.0);
         let bins: Vec<_> =
             filled.map(|(bin, weight)| (top(bin), weight / moments.weight())).collect();
         let slope = |size: f64| {
-            let rising: f64 = bins
-                .iter()
-                .map(|(count, share)| share * (digamma(count + size) - digamma(size)))
-                .sum();
-            rising + tangent - (mean / size).ln_1p()
+            let small = (0..).zip(&tails).map(|(j, tail)| tail / (f64::from(j) + size));
+            let base = digamma(size);
+            let large = bins.iter().map(|(count, share)| share * (digamma(count + size) - base));
+            small.chain(large).sum::<f64>() + tangent - (mean / size).ln_1p()
         };
-        // Searching uphill only, so that rounding noise near the Poisson limit cannot mislead.
-        let (low, high) = if slope(self.size) > 0.0 {
-            (self.size, safeguards.most_concentration())
-        } else {
-            (LEAST_SHAPE, self.size)
-        };
-        *self = Self::new(mean, if low < high { peak(low, high, slope) } else { self.size })?;
+        // The search goes uphill from here, so rounding noise near the Poisson limit cannot mislead.
+        let ends = [LEAST_SHAPE.min(self.size), safeguards.most_concentration().max(self.size)];
+        *self = Self::new(mean, peak(ends, self.size, slope))?;
         Ok(())
     }
 }

@@ -41,26 +41,30 @@ impl Poisson {
     }
 }
 
-impl Featured<2> for Poisson {
+impl Featured<3> for Poisson {
     const COUNTS: bool = true;
 
-    fn features(x: f64) -> Option<(f64, [f64; 2])> {
-        count::is_count(x).then(|| {
-            let (leading, rest) = stirling(x);
-            (-rest, [x, leading])
-        })
+    #[inline]
+    fn supports(x: f64) -> bool {
+        count::is_count(x)
     }
 
     #[inline]
-    fn kernel(&self, [x, leading]: [f64; 2]) -> f64 {
+    fn features(x: f64) -> [f64; 3] {
+        let (leading, rest) = stirling(x);
+        [x, leading, rest]
+    }
+
+    #[inline]
+    fn kernel(&self, [x, leading, rest]: [f64; 3]) -> f64 {
         if self.rate > LARGE && x > self.rate / 2.0 && x < 2.0 * self.rate {
-            return x * ((self.rate - x) / x).ln_1p() - (self.rate - x);
+            return x * ((self.rate - x) / x).ln_1p() - (self.rate - x) - rest;
         }
-        x * self.log_rate - self.rate - leading
+        x * self.log_rate - self.rate - leading - rest
     }
 
     fn empty_statistics() -> Statistics {
-        Statistics::means(2).with_parameters(1)
+        Statistics::means(1)
     }
 
     fn fitted(statistics: &Statistics, _: &Safeguards<'_>) -> Result<Self> {

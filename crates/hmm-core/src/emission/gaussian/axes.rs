@@ -8,6 +8,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::metric::Metric;
+use crate::data::Gaps;
 use crate::emission::{Block, in_double};
 use crate::parameters::{Range, check_each, check_width};
 use crate::{Float, Result};
@@ -33,28 +34,23 @@ impl Axes {
         self.metric.mean()
     }
 
-    #[inline]
-    fn column_log_density(&self, column: usize) -> impl Fn(f64) -> f64 + use<> {
-        let (mean, factor, log_peak) =
-            (self.mean()[column], self.sds[column].recip(), self.log_peaks[column]);
-        move |x| if x.is_nan() { 0.0 } else { log_peak - 0.5 * ((x - mean) * factor).powi(2) }
-    }
-
     pub fn log_density(&self, x: &[f64]) -> f64 {
-        (0..self.sds.len()).map(|column| self.column_log_density(column)(x[column])).sum()
+        let term =
+            |k: usize| self.log_peaks[k] - 0.5 * ((x[k] - self.mean()[k]) / self.sds[k]).powi(2);
+        (0..self.sds.len()).map(|k| if x[k].is_nan() { 0.0 } else { term(k) }).sum()
     }
 
     pub fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
         if !block.has_missing() {
             return self.metric.fill(block, self.metric.log_peak(), -0.5, out);
         }
+        // A gap that holds the mean adds only its column's peak.
+        let gaps = Gaps::of(block);
+        let filled = gaps.filled(|column| self.mean()[column]);
         in_double(out, |out| {
-            out.fill(0.0);
-            for column in 0..block.width() {
-                let log_density = self.column_log_density(column);
-                out.iter_mut()
-                    .zip(block.column(column))
-                    .for_each(|(out, &x)| *out += log_density(x));
+            self.metric.fill(filled.block(block.backend()), self.metric.log_peak(), -0.5, out);
+            for (frames, log_peak) in gaps.by_column.iter().zip(&self.log_peaks) {
+                frames.iter().for_each(|&frame| out[frame] -= log_peak);
             }
         });
     }

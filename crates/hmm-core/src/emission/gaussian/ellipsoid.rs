@@ -1,27 +1,21 @@
-//! A mean and a positive definite matrix `Σ = L Lᵀ`, with the marginals that missing data needs.
-//!
-//! Given the observed columns `o`, the missing ones `m` have the mean
-//! `μₘ + Σₘₒ Σₒₒ⁻¹ (xₒ − μₒ)` and the covariance `Σₘₘ − Σₘₒ Σₒₒ⁻¹ Σₒₘ`. Both, and the marginal of
-//! `o`, come from one Cholesky factorisation with `o` ordered first.
+//! A mean and a positive definite matrix `Σ = L Lᵀ`: what the Gaussian and its relatives share.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::cell::RefMut;
+use std::sync::OnceLock;
 
 use nalgebra::{Cholesky, DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
-use smallvec::SmallVec;
 
+use super::marginal::Precision;
 use super::metric::Metric;
-use crate::data::{ColumnStore, Subset};
+use crate::data::{ColumnStore, Gaps};
 use crate::emission::{Block, Safeguards, Statistics};
 use crate::parameters::{Range, check_each, check_length, check_width};
-use crate::{Error, Float, Result};
+use crate::{Error, Result};
 
 /// Asymmetry up to this, relative to the two standard deviations, is taken for rounding.
 const SYMMETRY_TOLERANCE: f64 = 1e-9;
-/// Marginals are cached until they hold about this many matrix entries.
-const CACHED_ENTRIES: usize = 1 << 19;
 /// No eigenvalue of a fitted correlation matrix goes under this, so that it can be factorised.
 const LEAST_EIGENVALUE: f64 = 1e-11;
 
@@ -30,20 +24,16 @@ pub(crate) struct Ellipsoid {
     pub metric: Metric,
     pub matrix: DMatrix<f64>,
     cholesky: DMatrix<f64>,
-    /// By their observed columns.
-    marginals: Arc<RwLock<HashMap<Vec<usize>, Arc<Marginal>>>>,
+    /// For frames with gaps.
+    precision: OnceLock<Precision>,
 }
 
-#[derive(Debug)]
-struct Marginal {
-    metric: Metric,
-    missing: Vec<usize>,
-    gain: DMatrix<f64>,
-    residual: DMatrix<f64>,
+/// The Gaussian of the columns that a frame has.
+#[derive(Clone, Copy)]
+pub(crate) struct Margin {
+    pub width: usize,
+    pub log_peak: f64,
 }
-
-/// The frames of a block, grouped by their observed columns.
-struct Patterns(Vec<(Vec<usize>, Subset)>);
 
 impl Ellipsoid {
     /// `name` is what errors call the matrix.
@@ -109,12 +99,10 @@ impl Ellipsoid {
                 // Entries this far under the floor are nothing, and their squares would underflow.
                 let flush = |entry: f64| if entry.abs() < f64::EPSILON { 0.0 } else { entry };
                 let eigen = matrix.component_div(&units).map(flush).symmetric_eigen();
-                for (value, vector) in
-                    eigen.eigenvalues.iter().zip(eigen.eigenvectors.column_iter())
-                {
-                    matrix += (vector * vector.transpose()).component_mul(&units)
-                        * (safeguards.at_least(*value, 1.0) - value);
-                }
+                let lifts = eigen.eigenvalues.map(|value| safeguards.at_least(value, 1.0) - value);
+                let raised = eigen.eigenvectors * DMatrix::from_diagonal(&lifts.map(f64::sqrt));
+                matrix += (&raised * raised.transpose()).component_mul(&units);
+                matrix.fill_upper_triangle_with_lower_triangle();
             }
         }
         Self::factorised(mean.to_vec(), "the fitted covariance", matrix)
@@ -136,7 +124,7 @@ impl Ellipsoid {
             metric: Metric::triangular(mean, &cholesky),
             matrix,
             cholesky,
-            marginals: Arc::default(),
+            precision: OnceLock::new(),
         })
     }
 
@@ -153,33 +141,33 @@ impl Ellipsoid {
         }
     }
 
-    /// `density(metric, squared distance)` in the marginal of the columns that `x` has.
-    pub fn measure<T>(&self, x: &[f64], density: impl FnOnce(&Metric, f64) -> T) -> T {
-        if !x.iter().any(|value| value.is_nan()) {
-            return density(&self.metric, self.metric.squared_distance(x));
-        }
-        let (observed, values): (SmallVec<[_; 64]>, SmallVec<[_; 64]>) =
-            x.iter().copied().enumerate().filter(|(_, value)| !value.is_nan()).unzip();
-        let metric = &self.marginal(&observed).metric;
-        density(metric, metric.squared_distance(&values))
+    /// The marginal of the columns that `x` has, and its squared distance there.
+    pub fn measure(&self, x: &[f64]) -> (Margin, f64) {
+        let missing = x.iter().filter(|value| value.is_nan()).count();
+        let (lift, squared) = match missing {
+            0 => (0.0, self.metric.squared_distance(x)),
+            _ => self.precision().measure(x),
+        };
+        (self.margin(missing, lift), squared)
     }
 
-    /// Has `fill` score each group of frames that have the same columns, in their marginal.
-    pub fn by_pattern<F: Float>(
-        &self,
-        block: Block<'_>,
-        out: &mut [F],
-        fill: impl Fn(&Metric, Block<'_>, &mut [F]),
-    ) {
-        if !block.has_missing() {
-            return fill(&self.metric, block, out);
+    /// The same for a block with gaps. `visit` gets each marginal with its frames, and the squared
+    /// distances of all frames.
+    pub fn measure_all(&self, block: Block<'_>, mut visit: impl FnMut(Margin, &[usize], &[f64])) {
+        let (gaps, mut margins, mut squared) =
+            (Gaps::of(block), Vec::new(), vec![0.0; block.len()]);
+        let completed = self.precision().complete(block, &gaps, |pattern, factors| {
+            margins.push(self.margin(pattern.missing.len(), factors.lift));
+        });
+        self.metric.fill(completed.block(block.backend()), 0.0, 1.0, &mut squared);
+        for (margin, pattern) in margins.into_iter().zip(gaps.patterns()) {
+            visit(margin, &pattern.frames, &squared);
         }
-        for (observed, subset) in &block.shared(|| Patterns::new(block)).0 {
-            let marginal = self.marginal(observed);
-            subset.scatter(out, |out| {
-                fill(&marginal.metric, subset.store.block(block.backend()), out)
-            });
-        }
+    }
+
+    /// The marginal that lacks no column.
+    pub fn whole(&self) -> Margin {
+        self.margin(0, 0.0)
     }
 
     /// Adds the frames with the weights `weights`. What a gap hides is added with `gap_weights`.
@@ -193,70 +181,35 @@ impl Ellipsoid {
         if !block.has_missing() {
             return statistics.add_block(block, weights);
         }
-        let (completed, unseen) = self.complete(block, gap_weights);
+        let gaps = Gaps::of(block);
+        let (completed, unseen) = self.complete(block, &gaps, gap_weights);
         statistics.add_block(completed.block(block.backend()), weights);
         statistics.add_scatter(unseen.as_slice());
     }
 
     /// The block with each gap filled by its conditional mean, and the weighted sum of the
     /// conditional covariances, which that leaves out of the scatter.
-    pub fn complete(&self, block: Block<'_>, weights: &[f64]) -> (ColumnStore, DMatrix<f64>) {
-        let mut values = DMatrix::from_fn(block.len(), block.width(), |frame, column| {
-            block.column(column)[frame]
+    pub fn complete<'g>(
+        &self,
+        block: Block<'_>,
+        gaps: &'g Gaps,
+        weights: &[f64],
+    ) -> (RefMut<'g, ColumnStore>, DMatrix<f64>) {
+        let (precision, mut unseen) =
+            (self.precision(), DMatrix::zeros(block.width(), block.width()));
+        let completed = precision.complete(block, gaps, |pattern, factors| {
+            let weight = pattern.frames.iter().map(|&frame| weights[frame]).sum();
+            precision.add_unseen((&pattern.missing, factors), weight, &mut unseen);
         });
-        let mut unseen = DMatrix::zeros(block.width(), block.width());
-        for (observed, subset) in &block.shared(|| Patterns::new(block)).0 {
-            let marginal = self.marginal(observed);
-            let weight: f64 = subset.positions.iter().map(|&frame| weights[frame]).sum();
-            for (row, &missing) in marginal.missing.iter().enumerate() {
-                for &frame in &subset.positions {
-                    let shift = |(k, &column): (usize, &usize)| {
-                        marginal.gain[(row, k)] * (values[(frame, column)] - self.mean()[column])
-                    };
-                    values[(frame, missing)] =
-                        self.mean()[missing] + observed.iter().enumerate().map(shift).sum::<f64>();
-                }
-                for (k, &other) in marginal.missing.iter().enumerate() {
-                    unseen[(missing, other)] += weight * marginal.residual[(row, k)];
-                }
-            }
-        }
-        let copy =
-            |column: usize, out: &mut [f64]| out.copy_from_slice(values.column(column).as_slice());
-        (ColumnStore::from_columns(block.len(), block.width(), copy), unseen)
+        (completed, unseen)
     }
 
-    fn marginal(&self, observed: &[usize]) -> Arc<Marginal> {
-        if let Some(cached) =
-            self.marginals.read().unwrap_or_else(PoisonError::into_inner).get(observed)
-        {
-            return Arc::clone(cached);
-        }
-        let (width, seen) = (self.mean().len(), observed.len());
-        let missing: Vec<_> =
-            (0..width).filter(|column| observed.binary_search(column).is_err()).collect();
-        let order = [observed, &missing].concat();
-        let cholesky = factor(self.matrix.select_rows(&order).select_columns(&order));
-        let leading = cholesky.view_range(..seen, ..seen).into_owned();
-        let trailing = cholesky.view_range(seen.., seen..);
-        let marginal = Arc::new(Marginal {
-            metric: Metric::triangular(
-                observed.iter().map(|&column| self.mean()[column]).collect(),
-                &leading,
-            ),
-            gain: leading
-                .tr_solve_lower_triangular_unchecked(
-                    &cholesky.view_range(seen.., ..seen).transpose(),
-                )
-                .transpose(),
-            residual: trailing * trailing.transpose(),
-            missing,
-        });
-        let mut cache = self.marginals.write().unwrap_or_else(PoisonError::into_inner);
-        if cache.len() * width * width < CACHED_ENTRIES {
-            cache.insert(observed.to_vec(), Arc::clone(&marginal));
-        }
-        marginal
+    fn margin(&self, missing: usize, lift: f64) -> Margin {
+        Margin { width: self.mean().len() - missing, log_peak: self.metric.log_peak() + lift }
+    }
+
+    fn precision(&self) -> &Precision {
+        self.precision.get_or_init(|| Precision::new(self.mean(), &self.cholesky))
     }
 }
 
@@ -264,21 +217,4 @@ impl Ellipsoid {
 fn factor(matrix: DMatrix<f64>) -> DMatrix<f64> {
     let substitute = (f64::EPSILON * matrix.diagonal().amin()).max(f64::MIN_POSITIVE);
     Cholesky::new_with_substitute(matrix, substitute).expect("the substitute is positive").unpack()
-}
-
-impl Patterns {
-    fn new(block: Block<'_>) -> Self {
-        let mut groups = BTreeMap::<Vec<usize>, Vec<usize>>::new();
-        for (position, x) in block.frames().enumerate() {
-            groups
-                .entry((0..x.len()).filter(|&column| !x[column].is_nan()).collect())
-                .or_default()
-                .push(position);
-        }
-        let group = |(observed, positions): (Vec<_>, _)| {
-            let subset = Subset::new(block, positions, &observed);
-            (observed, subset)
-        };
-        Self(groups.into_iter().map(group).collect())
-    }
 }

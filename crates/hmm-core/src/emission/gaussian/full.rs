@@ -72,7 +72,8 @@ impl Emission for Gaussian {
     type Observation = [f64];
 
     fn log_density(&self, x: &[f64]) -> f64 {
-        self.ellipsoid.measure(x, |metric, squared| metric.log_peak() - 0.5 * squared)
+        let (margin, squared) = self.ellipsoid.measure(x);
+        margin.log_peak - 0.5 * squared
     }
 
     fn width(&self) -> Option<usize> {
@@ -80,8 +81,11 @@ impl Emission for Gaussian {
     }
 
     fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
-        self.ellipsoid.by_pattern(block, out, |metric, block, out| {
-            metric.fill(block, metric.log_peak(), -0.5, out)
+        if !block.has_missing() {
+            return self.ellipsoid.metric.fill(block, self.ellipsoid.whole().log_peak, -0.5, out);
+        }
+        self.ellipsoid.measure_all(block, |margin, frames, squared| {
+            frames.iter().for_each(|&t| out[t] = F::from_f64(margin.log_peak - 0.5 * squared[t]));
         });
     }
 }

@@ -4,12 +4,13 @@ mod axes;
 mod diagonal;
 mod ellipsoid;
 mod full;
+mod marginal;
 mod metric;
 mod normal;
 mod spherical;
 
 pub use diagonal::DiagonalGaussian;
-pub(super) use ellipsoid::Ellipsoid;
+pub(super) use ellipsoid::{Ellipsoid, Margin};
 pub use full::Gaussian;
 pub use normal::Normal;
 pub use spherical::SphericalGaussian;

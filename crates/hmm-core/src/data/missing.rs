@@ -1,0 +1,112 @@
+//! Where a block's values are missing, found once for every state of every model.
+//!
+//! Nothing is scored around a gap. Gaps get stand-ins, the block is scored whole, and the results
+//! are then corrected where the gaps were. So a state pays for the gaps, and not for the rest.
+
+use std::cell::{OnceCell, RefCell, RefMut};
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::{Block, ColumnStore};
+use crate::Float;
+
+/// The frames that have no value at all.
+pub(super) struct Blanks {
+    pub frames: Vec<usize>,
+    /// The block with other frames in their places, unless there are no others.
+    pub store: Option<ColumnStore>,
+}
+
+impl Blanks {
+    #[cold]
+    pub fn of(block: Block<'_>) -> Option<Rc<Self>> {
+        let blanks = block.shared(|| match block.is_single() {
+            true => Self::new::<f32>(block),
+            false => Self::new::<f64>(block),
+        });
+        (!blanks.frames.is_empty()).then_some(blanks)
+    }
+
+    fn new<F: Float>(block: Block<'_>) -> Self {
+        let is_blank =
+            |frame: usize| (0..block.width()).all(|k| block.column::<F>(k)[frame].is_nan());
+        let firsts = block.column::<F>(0).iter().enumerate();
+        let frames: Vec<_> =
+            firsts.filter(|&(t, x)| x.is_nan() && is_blank(t)).map(|(t, _)| t).collect();
+        let store = (1..block.len()).contains(&frames.len()).then(|| {
+            let others = (0..block.len()).filter(|&frame| !is_blank(frame)).cycle();
+            let stand_ins: Vec<_> = frames.iter().copied().zip(others).collect();
+            let store =
+                ColumnStore::from_columns(block.len(), block.width(), |k, out: &mut [F]| {
+                    out.copy_from_slice(block.column(k));
+                    stand_ins.iter().for_each(|&(frame, other)| out[frame] = out[other]);
+                });
+            if block.width() > 1 { store.with_gaps() } else { store }
+        });
+        Self { frames, store }
+    }
+}
+
+/// The single values that are missing.
+pub(crate) struct Gaps {
+    /// The frames that lack each column.
+    pub by_column: Vec<Vec<usize>>,
+    patterns: OnceCell<Vec<Pattern>>,
+    copy: RefCell<ColumnStore>,
+    len: usize,
+}
+
+/// The frames that lack the same columns.
+pub(crate) struct Pattern {
+    /// Highest first.
+    pub missing: SmallVec<[usize; 4]>,
+    pub frames: SmallVec<[usize; 4]>,
+}
+
+impl Gaps {
+    pub fn of(block: Block<'_>) -> Rc<Self> {
+        block.shared(|| {
+            let gaps = |column: usize| {
+                let values = block.column::<f64>(column).iter().enumerate();
+                values.filter(|(_, value)| value.is_nan()).map(|(frame, _)| frame).collect()
+            };
+            let copy = |column: usize, out: &mut [f64]| out.copy_from_slice(block.column(column));
+            Self {
+                by_column: (0..block.width()).map(gaps).collect(),
+                patterns: OnceCell::new(),
+                copy: ColumnStore::from_columns(block.len(), block.width(), copy).into(),
+                len: block.len(),
+            }
+        })
+    }
+
+    /// The block in `f64`, with each gap of a column holding its `stand_in`.
+    pub fn filled(&self, stand_in: impl Fn(usize) -> f64) -> RefMut<'_, ColumnStore> {
+        let mut copy = self.copy.borrow_mut();
+        for (index, (column, frames)) in copy.columns_mut().zip(&self.by_column).enumerate() {
+            let value = stand_in(index);
+            frames.iter().for_each(|&frame| column[frame] = value);
+        }
+        copy
+    }
+
+    /// Each frame is in one of these, even if it lacks nothing.
+    pub fn patterns(&self) -> &[Pattern] {
+        self.patterns.get_or_init(|| {
+            let mut missing = vec![SmallVec::new(); self.len];
+            for (column, frames) in self.by_column.iter().enumerate().rev() {
+                frames.iter().for_each(|&frame| missing[frame].push(column));
+            }
+            let mut frames: Vec<_> = (0..self.len).collect();
+            frames.sort_by_key(|&frame| &missing[frame]);
+            let groups = frames.chunk_by(|&a, &b| missing[a] == missing[b]);
+            groups
+                .map(|frames| Pattern {
+                    missing: missing[frames[0]].clone(),
+                    frames: frames.into(),
+                })
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,171 @@
+//! The marginal of the columns that a frame has, at the cost of those that it lacks.
+//!
+//! In units of each column's standard deviation, let `d = x − mean` with zeros in the gaps `m`, and
+//! let the precision be `P = Vᵀ V`. Factorise those columns of `V` as `Q R`, so that `Pₘₘ = Rᵀ R`:
+//!
+//! ```text
+//! the gaps have the mean −(Rᵀ R)⁻¹ (P d)ₘ and the covariance (Rᵀ R)⁻¹
+//! det of the marginal's covariance = det Σ · (det R)²
+//! ```
+//!
+//! A frame that is completed by that mean is as far out as it was in the marginal. That is the
+//! least distance of any completion, so errors in the mean enter it only squared. Factorising `Pₘₘ`
+//! itself would lose twice the digits.
+
+use std::cell::RefMut;
+use std::f64::consts::TAU;
+
+use nalgebra::{DMatrix, DVector, DVectorView};
+
+use crate::data::{ColumnStore, Gaps, Pattern};
+use crate::emission::Block;
+
+#[derive(Clone, Debug)]
+pub(super) struct Precision {
+    mean: Vec<f64>,
+    sds: DVector<f64>,
+    /// `V`, which is lower triangular.
+    root: DMatrix<f64>,
+    matrix: DMatrix<f64>,
+}
+
+/// `Q` and `R` for some missing columns, highest first. In that order no pivot is under one.
+#[derive(Default)]
+pub(super) struct Factors {
+    count: usize,
+    /// Column after column, as `r` is.
+    q: Vec<f64>,
+    r: Vec<f64>,
+    /// The log of the ratio of the marginal's peak to the whole density's.
+    pub lift: f64,
+}
+
+impl Precision {
+    pub fn new(mean: &[f64], cholesky: &DMatrix<f64>) -> Self {
+        let sds = DVector::from_iterator(mean.len(), cholesky.row_iter().map(|row| row.norm()));
+        let mut root = DMatrix::from_diagonal(&sds);
+        cholesky.solve_lower_triangular_unchecked_mut(&mut root);
+        Self { mean: mean.to_vec(), sds, matrix: root.tr_mul(&root), root }
+    }
+
+    /// For one frame: the `lift` of its marginal, and its squared distance there.
+    pub fn measure(&self, x: &[f64]) -> (f64, f64) {
+        let missing: Vec<_> = (0..x.len()).rev().filter(|&column| x[column].is_nan()).collect();
+        let mut factors = Factors::default();
+        self.factorise(&missing, &mut factors);
+        let mut z = &self.root * DVector::from_fn(x.len(), |k, _| self.offset(k)(x[k]));
+        for unit in factors.q.chunks_exact(x.len()) {
+            project_out(unit, z.as_mut_slice());
+        }
+        // NaN can only be inf − inf, from a frame that is infinitely far as floats go.
+        (factors.lift, z.norm_squared().min(f64::INFINITY))
+    }
+
+    /// The block with each gap at its conditional mean. `visit` sees each pattern on the way.
+    pub fn complete<'g>(
+        &self,
+        block: Block<'_>,
+        gaps: &'g Gaps,
+        mut visit: impl FnMut(&Pattern, &Factors),
+    ) -> RefMut<'g, ColumnStore> {
+        let offsets = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
+            let offset = self.offset(column);
+            out.iter_mut().zip(block.column(column)).for_each(|(out, &x)| *out = offset(x));
+        });
+        let pulls = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
+            if !gaps.by_column[column].is_empty() {
+                let row = self.matrix.column(column);
+                block.kernels::<f64>().affine(offsets.columns(), row.as_slice(), 0.0, out);
+            }
+        });
+        let (pulls, mut completed) = (pulls.columns::<f64>(), gaps.filled(|_| 0.0));
+        let mut columns: Vec<_> = completed.columns_mut().collect();
+        let (mut factors, mut shifts) = (Factors::default(), Vec::new());
+        for pattern @ Pattern { missing, frames } in gaps.patterns() {
+            self.factorise(missing, &mut factors);
+            shifts.clear();
+            for &column in missing {
+                shifts.extend(frames.iter().map(|&frame| pulls.column(column)[frame]));
+            }
+            factors.solve(&mut shifts, frames.len());
+            for (&column, shifts) in missing.iter().zip(shifts.chunks_exact(frames.len())) {
+                for (&frame, shift) in frames.iter().zip(shifts) {
+                    columns[column][frame] = self.mean[column] - self.sds[column] * shift;
+                }
+            }
+            visit(pattern, &factors);
+        }
+        completed
+    }
+
+    /// Adds `weight` times the conditional covariance of the `missing` columns to `sum`.
+    pub fn add_unseen(
+        &self,
+        (missing, factors): (&[usize], &Factors),
+        weight: f64,
+        sum: &mut DMatrix<f64>,
+    ) {
+        let mut inverse = DMatrix::identity(missing.len(), missing.len());
+        factors.solve(inverse.as_mut_slice(), missing.len());
+        for (i, &row) in missing.iter().enumerate() {
+            for (j, &column) in missing.iter().enumerate() {
+                let entry = inverse[(i.max(j), i.min(j))] * (self.sds[row] * self.sds[column]);
+                sum[(row, column)] += weight * entry;
+            }
+        }
+    }
+
+    fn offset(&self, column: usize) -> impl Fn(f64) -> f64 + use<> {
+        let (mean, factor) = (self.mean[column], self.sds[column].recip());
+        move |x| if x.is_nan() { 0.0 } else { (x - mean) * factor }
+    }
+
+    /// By the modified Gram–Schmidt process, in storage that the patterns of a block share.
+    fn factorise(&self, missing: &[usize], Factors { count, q, r, lift }: &mut Factors) {
+        let width = self.mean.len();
+        (*count, *lift) = (missing.len(), 0.0);
+        q.clear();
+        r.resize(missing.len().pow(2), 0.0);
+        for (j, &column) in missing.iter().enumerate() {
+            q.extend_from_slice(self.root.column(column).as_slice());
+            let (before, new) = q.split_at_mut(j * width);
+            for (i, unit) in before.chunks_exact(width).enumerate() {
+                r[j * *count + i] = project_out(&unit[missing[i]..], &mut new[missing[i]..]);
+            }
+            let pivot = DVectorView::from(&new[column..]).norm();
+            new[column..].iter_mut().for_each(|entry| *entry *= pivot.recip());
+            r[j * *count + j] = pivot;
+            *lift += (TAU.sqrt() * self.sds[column] / pivot).ln();
+        }
+    }
+}
+
+impl Factors {
+    /// Multiplies `rows`, each `len` long, by `(Rᵀ R)⁻¹`.
+    fn solve(&self, rows: &mut [f64], len: usize) {
+        let entry = |row: usize, column: usize| self.r[column * self.count + row];
+        let divide = |row: &mut [f64], pivot: f64| row.iter_mut().for_each(|x| *x *= pivot.recip());
+        for j in 0..self.count {
+            let (before, row) = rows[..(j + 1) * len].split_at_mut(j * len);
+            (0..j).for_each(|i| subtract(entry(i, j), &before[i * len..], row));
+            divide(row, entry(j, j));
+        }
+        for j in (0..self.count).rev() {
+            let (before, row) = rows[..(j + 1) * len].split_at_mut(j * len);
+            divide(row, entry(j, j));
+            (0..j).for_each(|i| subtract(entry(i, j), row, &mut before[i * len..]));
+        }
+    }
+}
+
+/// Takes its part along a `unit` vector out of `vector`, and returns the length of that part.
+fn project_out(unit: &[f64], vector: &mut [f64]) -> f64 {
+    let length = DVectorView::from(unit).dot(&DVectorView::from(&*vector));
+    subtract(length, unit, vector);
+    length
+}
+
+#[inline]
+fn subtract(multiple: f64, of: &[f64], from: &mut [f64]) {
+    from.iter_mut().zip(of).for_each(|(from, of)| *from -= multiple * of);
+}
