@@ -63,12 +63,12 @@ fn a_fit_names_the_frame_with_a_nan_field() {
 
 #[test]
 fn a_field_gets_the_floor_of_a_column() {
-    let levels = [[300.0; 20], [700.0; 20]].concat();
-    let own = Trainer::ergodic(2, Level::default()).unwrap().fit(&[readings(&levels)]).unwrap();
-    let built_in = Trainer::ergodic(2, Normal::default()).unwrap().fit(&[levels]).unwrap();
-    let expected = built_in.model.emissions()[0].sd().powi(2);
-    assert_close(own.model.emissions()[0].variance, expected, 1e-12 * expected);
-    assert!(!own.repairs.is_empty());
+    let states = [300.0, 700.0].map(|mean| Level { mean, variance: 1.0 });
+    let trainer = Trainer::from_model(Hmm::new(Chain::ergodic(2, 0.9).unwrap(), states).unwrap());
+    let fit = trainer.fit(&[readings(&[[300.0; 20], [700.0; 20]].concat())]).unwrap();
+    // The scale is the one gap between distinct values.
+    assert_close(fit.model.emissions()[0].variance, 1e-8 * 400.0 * 400.0, 1e-15);
+    assert!(!fit.repairs.is_empty());
 }
 
 #[test]

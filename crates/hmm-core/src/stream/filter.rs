@@ -82,8 +82,7 @@ impl<E: Emission> Filter<E> {
         self.state.exponent * LN_2 + self.state.log_rest
     }
 
-    /// Minus the log-density of the last frame, given the earlier ones, in nats. It is zero before
-    /// any frame, and for a missing one.
+    /// Minus the log-density of the last frame, given the earlier ones, in nats; before any, zero.
     ///
     /// A density depends on the data's units and may be above one, so this can be negative. Take an
     /// alarm's threshold from the [`surprises`](crate::Filtered::surprises) of ordinary data.
