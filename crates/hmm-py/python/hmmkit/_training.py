@@ -203,7 +203,7 @@ class Training(Inference):
 
         states, steps, tol = self._states(), optional(whole, "n_iter"), optional(number, "tol")
         if self.plain and (steps is None or tol is not None):
-            raise ValueError("plain takes exactly n_iter iterations, so it needs it and no tol")
+            raise ValueError("plain runs a fixed number of iterations: it needs n_iter and no tol")
         return {
             "freezing": self._freezing(),
             "seed": None if self.random_state is None else seed(self.random_state),
