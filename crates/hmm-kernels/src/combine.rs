@@ -27,9 +27,7 @@ pub(crate) fn affine<V: Vector>(
                     *sum = V::get(isa, x, index).mul_add(V::constant(isa, coefficient), *sum);
                 }
             }
-            for (index, sum) in sums.into_iter().enumerate() {
-                sum.store_partial(&mut out[(first + index) * V::LEN..]);
-            }
+            V::store_strip(sums, &mut out[first * V::LEN..]);
         });
     }
 }
@@ -54,9 +52,7 @@ pub(crate) fn look_up<V: Vector>(
                 }
                 key = key + V::constant(isa, 1.0);
             }
-            for (index, found) in found.into_iter().enumerate() {
-                found.store_partial(&mut out[(first + index) * V::LEN..]);
-            }
+            V::store_strip(found, &mut out[first * V::LEN..]);
         });
     }
 }

@@ -74,6 +74,16 @@ kernels! { |isa|
         elementwise::all_bounded::<V>(isa, values, #[inline(always)] |x| x.abs())
     }
 
+    /// Whether no value is infinite.
+    fn none_infinite(values: &[F]) -> bool {
+        elementwise::all_bounded::<V>(isa, values, #[inline(always)] |x| V::select(x.equals(x), x.abs(), V::zero(isa)))
+    }
+
+    /// Appends the position of each NaN.
+    fn find_nans(values: &[F], positions: &mut Vec<usize>) {
+        elementwise::find_nans::<V>(isa, values, positions)
+    }
+
     /// Whether no value is `+inf` or NaN.
     fn all_log_densities(values: &[F]) -> bool {
         elementwise::all_bounded::<V>(isa, values, #[inline(always)] |x| x)

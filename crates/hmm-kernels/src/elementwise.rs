@@ -26,3 +26,19 @@ pub(crate) fn all_bounded<V: Vector>(
     }
     !V::any(passed.le(zero))
 }
+
+#[inline(always)]
+pub(crate) fn find_nans<V: Vector>(isa: V::Isa, values: &[V::Float], found: &mut Vec<usize>) {
+    // A word of values at a time, since each loop over bits ends in a mispredicted branch.
+    for (word, values) in values.chunks(64).enumerate() {
+        let mut places = 0_u64;
+        for (index, chunk) in values.chunks(V::LEN).enumerate() {
+            let x = V::load_partial(isa, chunk);
+            places |= u64::from(V::bits(x.equals(x)) ^ ((1 << V::LEN) - 1)) << (index * V::LEN);
+        }
+        while places != 0 {
+            found.push(word * 64 + places.trailing_zeros() as usize);
+            places &= places - 1;
+        }
+    }
+}

@@ -4,8 +4,6 @@
 //! Adding two numbers takes a shift where log space takes an `exp` and a `ln`. And the exponent
 //! gathers no rounding error, however far a state falls behind, in either precision.
 
-use std::ops::Range;
-
 use num_traits::Float as _;
 
 use crate::float::Sealed;
@@ -34,7 +32,11 @@ impl<V: Vector> Extended<V> {
 
     /// The sum of these `terms`, aligned to the largest.
     #[inline(always)]
-    pub fn sum(isa: V::Isa, terms: Range<usize>, term: impl Fn(usize) -> Self) -> Self {
+    pub fn sum(
+        isa: V::Isa,
+        terms: impl Iterator<Item = usize> + Clone,
+        term: impl Fn(usize) -> Self,
+    ) -> Self {
         let mut top = V::Wide::constant(isa, f64::NEG_INFINITY);
         for index in terms.clone() {
             top = top.max(term(index).exponent);

@@ -25,6 +25,9 @@ pub trait Float:
 
 /// What the kernels know about a precision. Unnameable outside the crate, which seals [`Float`].
 pub trait Sealed: Sized + 'static {
+    /// The values of one vector.
+    type Line: bytemuck::Pod + AsRef<[Self]> + AsMut<[Self]>;
+
     /// Stored bits of the significand.
     const FRACTION_BITS: u32;
     /// What is added to an exponent to store it.
@@ -61,6 +64,8 @@ impl Float for f64 {
 }
 
 impl Sealed for f32 {
+    type Line = [Self; 16];
+
     const FRACTION_BITS: u32 = 23;
     const BIAS: i32 = 127;
     const FLUSH: i32 = 62;
@@ -90,6 +95,8 @@ impl Sealed for f32 {
 }
 
 impl Sealed for f64 {
+    type Line = [Self; 8];
+
     const FRACTION_BITS: u32 = 52;
     const BIAS: i32 = 1023;
     const FLUSH: i32 = 500;

@@ -4,7 +4,7 @@
 //! `Σ w x² − (Σ w x)² / Σ w` cancels on data far from zero, so `x` is taken relative to the heaviest
 //! frame. That frame's own term is a part of the scatter, so at most `Σ w / max w` times it cancels.
 
-use crate::simd::{Isa, Vector, strips, unroll};
+use crate::simd::{Isa, Line, Vector, strips, unroll};
 use crate::{Buffer, Columns};
 
 /// A batch of centred frames stays in the first-level cache, unless that leaves too few vectors.
@@ -99,17 +99,21 @@ fn column_sums<V: Vector, const N: usize>(
     tail: V,
 ) -> [[V; 2]; N] {
     let zero = V::zero(isa);
-    let columns: [_; N] =
-        std::array::from_fn(|k| &frames.values[k * frames.stride..][..frames.stride]);
+    let whole = V::lines(whole, whole.len() / V::LEN);
+    let column = |k: usize| &frames.values[k * frames.stride..];
+    let mut columns = [whole; N];
+    for (k, lines) in columns.iter_mut().enumerate() {
+        *lines = V::lines(column(k), whole.len());
+    }
     let mut sums = [[zero; 2]; N];
-    for (index, weight) in whole.chunks_exact(V::LEN).enumerate() {
+    for (index, weight) in whole.iter().enumerate() {
         for k in 0..N {
-            let d = V::get(isa, columns[k], index) - V::splat(isa, origins[k]);
-            add(&mut sums[k], V::load(isa, weight), d);
+            let d = V::read(isa, &columns[k][index]) - V::splat(isa, origins[k]);
+            add(&mut sums[k], V::read(isa, weight), d);
         }
     }
-    for k in 0..if whole.len() < frames.len { N } else { 0 } {
-        let d = V::load(isa, &columns[k][whole.len()..]) - V::splat(isa, origins[k]);
+    for k in 0..if frames.len.is_multiple_of(V::LEN) { 0 } else { N } {
+        let d = V::get(isa, column(k), whole.len()) - V::splat(isa, origins[k]);
         add(&mut sums[k], tail, V::select(zero.lt(tail), d, zero));
     }
     sums
@@ -131,40 +135,38 @@ fn products<V: Vector, const T: usize>(
     sums: &mut [f64],
     scatter: &mut [f64],
 ) {
-    let (width, zero) = (sums.len(), V::zero(isa));
-    let groups = (width + 1).div_ceil(T);
+    let (width, groups) = (sums.len(), (sums.len() + 1).div_ceil(T));
     let batch = (BATCH_BYTES / 64 / (groups * T)).max(LEAST_BATCH);
-    let mut y = Buffer::<V::Float>::scratch(groups * T * batch * V::LEN);
-    let mut squares = Buffer::<V::Float>::scratch(groups * (groups + 1) / 2 * T * T * V::LEN);
-    let (y, squares) = (&mut *y, &mut *squares);
+    let count = groups * (groups + 1) / 2 * T * T;
+    let mut scratch = Buffer::<V::Float>::scratch((count + (groups * T + 1) * batch) * V::LEN);
+    let (squares, rest) = bytemuck::cast_slice_mut::<_, Line<V>>(&mut scratch).split_at_mut(count);
+    let (roots, y) = rest.split_at_mut(batch);
 
     for (turn, weights) in weights.chunks(batch * V::LEN).enumerate() {
+        let roots = &mut roots[..weights.len().div_ceil(V::LEN)];
+        for (root, weights) in roots.iter_mut().zip(weights.chunks(V::LEN)) {
+            V::load_partial(isa, weights).sqrt().write(root);
+        }
         // Each group of T columns is stored vector by vector, so that a square reads two plain runs.
-        let vectors = weights.len().div_ceil(V::LEN);
-        let group_len = T * vectors * V::LEN;
-        let (y, last) = y[..groups * group_len].split_at_mut((groups - 1) * group_len);
-        for index in 0..vectors {
-            let root = V::load_partial(isa, &weights[index * V::LEN..]).sqrt();
-            for place in width % T..T {
-                root.put(last, index * T + place);
+        let (y, vectors) = (y.as_chunks_mut::<T>().0, roots.len());
+        for k in 0..groups * T {
+            let group = &mut y[k / T * vectors..][..vectors];
+            if k >= width {
+                (0..vectors).for_each(|index| group[index][k % T] = roots[index]);
+                continue;
             }
-            let (counts, first) = (zero.lt(root), (turn * batch + index) * V::LEN);
-            let column = |k: usize| (&frames.values[k * frames.stride + first..], origin(k));
-            for group in 0..groups - 1 {
-                let y = &mut y[group * group_len + index * T * V::LEN..][..T * V::LEN];
-                for place in 0..T {
-                    scaled(isa, column(group * T + place), root, counts).put(y, place);
-                }
-            }
-            for place in 0..width % T {
-                scaled(isa, column((groups - 1) * T + place), root, counts)
-                    .put(last, index * T + place);
+            let x = V::lines(&frames.values[k * frames.stride + turn * batch * V::LEN..], vectors);
+            let (origin, zero) = (V::splat(isa, origin(k)), V::zero(isa));
+            for index in 0..vectors {
+                // A frame of no weight may hold anything.
+                let root = V::read(isa, &roots[index]);
+                let scaled = (V::read(isa, &x[index]) - origin) * root;
+                V::select(zero.lt(root), scaled, zero).write(&mut group[index][k % T]);
             }
         }
 
-        let group =
-            |index: usize| y.get(index * group_len..(index + 1) * group_len).unwrap_or(last);
-        let mut squares = squares.chunks_exact_mut(T * T * V::LEN);
+        let group = |index: usize| &y[index * vectors..][..vectors];
+        let mut squares = squares.chunks_exact_mut(T * T);
         for row in 0..groups {
             for (column, square) in (0..=row).zip(&mut squares) {
                 if column < row {
@@ -180,41 +182,29 @@ fn products<V: Vector, const T: usize>(
         let out = if row < width { &mut scatter[row * width..][..=row] } else { &mut *sums };
         for (column, out) in out.iter_mut().enumerate() {
             let square = row / T * (row / T + 1) / 2 + column / T;
-            let sum = V::get(isa, squares, (square * T + row % T) * T + column % T);
+            let sum = V::read(isa, &squares[(square * T + row % T) * T + column % T]);
             *out = sum.reduce_sum().into();
         }
     }
-}
-
-/// `√w (x − origin)`, in the lanes that count.
-#[inline(always)]
-fn scaled<V: Vector>(
-    isa: V::Isa,
-    (x, origin): (&[V::Float], V::Float),
-    root: V,
-    counts: V::Mask,
-) -> V {
-    V::select(counts, (V::load(isa, x) - V::splat(isa, origin)) * root, V::zero(isa))
 }
 
 /// Adds the products of two groups of columns to `square`; on the diagonal, only its lower half.
 #[inline(always)]
 fn add_square<V: Vector, const T: usize, const DIAGONAL: bool>(
     isa: V::Isa,
-    [rows, columns]: [&[V::Float]; 2],
-    square: &mut [V::Float],
+    [rows, columns]: [&[[Line<V>; T]]; 2],
+    square: &mut [Line<V>],
     is_first: bool,
 ) {
     let mut sums = [[V::zero(isa); T]; T];
-    for (index, left) in rows.chunks_exact(T * V::LEN).enumerate() {
-        let right = &columns[index * T * V::LEN..][..T * V::LEN];
+    for (left, right) in rows.iter().zip(columns) {
         for (i, sums) in sums.iter_mut().enumerate() {
             for (j, sum) in sums.iter_mut().enumerate().take(if DIAGONAL { i + 1 } else { T }) {
-                *sum = V::get(isa, left, i).mul_add(V::get(isa, right, j), *sum);
+                *sum = V::read(isa, &left[i]).mul_add(V::read(isa, &right[j]), *sum);
             }
         }
     }
-    for (index, &sum) in sums.as_flattened().iter().enumerate() {
-        (if is_first { sum } else { sum + V::get(isa, square, index) }).put(square, index);
+    for (&sum, total) in sums.as_flattened().iter().zip(&mut square[..T * T]) {
+        (if is_first { sum } else { sum + V::read(isa, total) }).write(total);
     }
 }

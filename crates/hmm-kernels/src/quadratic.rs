@@ -107,10 +107,11 @@ fn evaluate_as<V: Vector, const CENTERED: bool>(
     if form.factor.len() == width {
         for (first, count) in strips(vectors, V::Isa::ACCUMULATORS) {
             unroll!(N = count, at most V::Isa::ACCUMULATORS, {
-                let norms = diagonal::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
-                for (index, norm) in norms.into_iter().enumerate() {
-                    norm.mul_add(scale, constant).store_partial(&mut out[(first + index) * V::LEN..]);
+                let mut norms = diagonal::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
+                for norm in &mut norms {
+                    *norm = norm.mul_add(scale, constant);
                 }
+                V::store_strip(norms, &mut out[first * V::LEN..]);
             });
         }
         return;
@@ -118,12 +119,12 @@ fn evaluate_as<V: Vector, const CENTERED: bool>(
     let infinity = V::constant(isa, f64::INFINITY);
     for (first, count) in strips(vectors, vectors_per_strip::<V::Isa>()) {
         unroll!(N = count, at most vectors_per_strip::<V::Isa>(), {
-            let norms = triangular::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
-            for (index, norm) in norms.into_iter().enumerate() {
+            let mut norms = triangular::<V, N, CENTERED>(isa, form, Cursor::new::<V, N>(frames, first));
+            for norm in &mut norms {
                 // A frame so far out that two terms overflow gives inf − inf.
-                let norm = V::select(norm.lt(infinity), norm, infinity);
-                norm.mul_add(scale, constant).store_partial(&mut out[(first + index) * V::LEN..]);
+                *norm = V::select(norm.lt(infinity), *norm, infinity).mul_add(scale, constant);
             }
+            V::store_strip(norms, &mut out[first * V::LEN..]);
         });
     }
 }

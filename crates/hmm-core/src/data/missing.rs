@@ -31,9 +31,9 @@ impl Blanks {
     fn new<F: Float>(block: Block<'_>) -> Self {
         let is_blank =
             |frame: usize| (0..block.width()).all(|k| block.column::<F>(k)[frame].is_nan());
-        let firsts = block.column::<F>(0).iter().enumerate();
-        let frames: Vec<_> =
-            firsts.filter(|&(t, x)| x.is_nan() && is_blank(t)).map(|(t, _)| t).collect();
+        let mut frames = Vec::new();
+        block.kernels::<F>().find_nans(block.column(0), &mut frames);
+        frames.retain(|&frame| is_blank(frame));
         let store = (1..block.len()).contains(&frames.len()).then(|| {
             let others = (0..block.len()).filter(|&frame| !is_blank(frame)).cycle();
             let stand_ins: Vec<_> = frames.iter().copied().zip(others).collect();
@@ -50,8 +50,9 @@ impl Blanks {
 
 /// The single values that are missing.
 pub(crate) struct Gaps {
-    /// The frames that lack each column.
-    pub by_column: Vec<Vec<usize>>,
+    /// The frames that lack each column, and where those of each begin.
+    frames: Vec<usize>,
+    starts: Vec<usize>,
     patterns: OnceCell<Vec<Pattern>>,
     copy: RefCell<ColumnStore>,
     len: usize,
@@ -67,13 +68,15 @@ pub(crate) struct Pattern {
 impl Gaps {
     pub fn of(block: Block<'_>) -> Rc<Self> {
         block.shared(|| {
-            let gaps = |column: usize| {
-                let values = block.column::<f64>(column).iter().enumerate();
-                values.filter(|(_, value)| value.is_nan()).map(|(frame, _)| frame).collect()
-            };
+            let (mut frames, mut starts) = (Vec::new(), vec![0]);
+            for column in 0..block.width() {
+                block.kernels::<f64>().find_nans(block.column(column), &mut frames);
+                starts.push(frames.len());
+            }
             let copy = |column: usize, out: &mut [f64]| out.copy_from_slice(block.column(column));
             Self {
-                by_column: (0..block.width()).map(gaps).collect(),
+                frames,
+                starts,
                 patterns: OnceCell::new(),
                 copy: ColumnStore::from_columns(block.len(), block.width(), copy).into(),
                 len: block.len(),
@@ -81,10 +84,15 @@ impl Gaps {
         })
     }
 
+    /// The frames that lack each column.
+    pub fn by_column(&self) -> impl DoubleEndedIterator<Item = &[usize]> + ExactSizeIterator {
+        self.starts.windows(2).map(|ends| &self.frames[ends[0]..ends[1]])
+    }
+
     /// The block in `f64`, with each gap of a column holding its `stand_in`.
     pub fn filled(&self, stand_in: impl Fn(usize) -> f64) -> RefMut<'_, ColumnStore> {
         let mut copy = self.copy.borrow_mut();
-        for (index, (column, frames)) in copy.columns_mut().zip(&self.by_column).enumerate() {
+        for (index, (column, frames)) in copy.columns_mut().zip(self.by_column()).enumerate() {
             let value = stand_in(index);
             frames.iter().for_each(|&frame| column[frame] = value);
         }
@@ -95,7 +103,7 @@ impl Gaps {
     pub fn patterns(&self) -> &[Pattern] {
         self.patterns.get_or_init(|| {
             let mut missing = vec![SmallVec::new(); self.len];
-            for (column, frames) in self.by_column.iter().enumerate().rev() {
+            for (column, frames) in self.by_column().enumerate().rev() {
                 frames.iter().for_each(|&frame| missing[frame].push(column));
             }
             let mut frames: Vec<_> = (0..self.len).collect();

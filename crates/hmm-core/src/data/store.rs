@@ -140,7 +140,7 @@ impl ColumnStore {
         backend: Backend,
     ) -> Result<(), (usize, usize, f64)> {
         self.has_gaps = !backend.kernels().all_finite(self.buffer::<F>());
-        if !self.has_gaps {
+        if !self.has_gaps || backend.kernels().none_infinite(self.buffer::<F>()) {
             return Ok(());
         }
         let columns = self.columns::<F>();

@@ -163,7 +163,7 @@ impl Statistics {
         }
         let (gaps, mut present) = (Gaps::of(block), Buffer::from(weights));
         let filled = gaps.filled(|_| 0.0);
-        for (k, frames) in gaps.by_column.iter().enumerate() {
+        for (k, frames) in gaps.by_column().enumerate() {
             frames.iter().for_each(|&frame| present[frame] = 0.0);
             let (column, mut mean, mut scatter) = (filled.columns().slice(k..k + 1), [0.0], [0.0]);
             let weight = block.kernels().moments(column, &present, &mut mean, &mut scatter);

@@ -5,7 +5,8 @@
 //!
 //! Whatever handles a vector is `#[inline(always)]`, closures too. Only code that is inlined into
 //! [`Isa::run`] is compiled with the back end's instructions. Hot loops index their slices: a `zip`
-//! of chunks is not always inlined, and an iterator over vectors passes them through memory.
+//! of chunks is not always inlined, and an iterator over vectors passes them through memory. The
+//! hottest index slices of [`Line`]s, cut to one length, which leaves no bounds to check.
 
 mod pair;
 mod portable;
@@ -18,7 +19,11 @@ use num_traits::Zero;
 
 pub(crate) use portable::Portable;
 
+use crate::float::Sealed;
 use crate::{Float, MAX_LANES};
+
+/// A vector in memory.
+pub(crate) type Line<V> = <<V as Lanes>::Float as Sealed>::Line;
 
 /// An instruction set. A value of the type proves that the processor has it.
 pub(crate) trait Isa: Copy + Send + Sync + 'static {
@@ -146,6 +151,37 @@ pub(crate) trait Vector: Lanes + Mul<Output = Self> + Div<Output = Self> {
     #[inline(always)]
     fn zero(isa: Self::Isa) -> Self {
         Self::constant(isa, 0.0)
+    }
+
+    /// The first `count` vectors of a slice.
+    #[inline(always)]
+    fn lines(values: &[Self::Float], count: usize) -> &[Line<Self>] {
+        &bytemuck::cast_slice(&values[..count * Self::LEN])[..count]
+    }
+
+    #[inline(always)]
+    fn lines_mut(values: &mut [Self::Float], count: usize) -> &mut [Line<Self>] {
+        &mut bytemuck::cast_slice_mut(&mut values[..count * Self::LEN])[..count]
+    }
+
+    #[inline(always)]
+    fn read(isa: Self::Isa, line: &Line<Self>) -> Self {
+        Self::load(isa, line.as_ref())
+    }
+
+    #[inline(always)]
+    fn write(self, line: &mut Line<Self>) {
+        self.store(line.as_mut());
+    }
+
+    /// Stores consecutive vectors, the last of them as far as it fits.
+    #[inline(always)]
+    fn store_strip<const N: usize>(strip: [Self; N], values: &mut [Self::Float]) {
+        let (whole, rest) = values.split_at_mut((N - 1) * Self::LEN);
+        for (index, vector) in strip.iter().enumerate().take(N - 1) {
+            vector.put(whole, index);
+        }
+        strip[N - 1].store_partial(rest);
     }
 }
 

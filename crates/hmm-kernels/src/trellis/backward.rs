@@ -8,14 +8,15 @@
 //! and what underflows never matters. It needs no densities and no `exp`. Where the forward pass
 //! trusted its dense product, so does this. Elsewhere it forms the shares edge by edge.
 
+use super::exact::Exact;
 use super::forward::safe_sum;
 use super::history::{History, plain};
 use super::layout::{Arrangement, Layout, Operand, Whole};
-use super::plan::{Exact, SumPlan, Transitions};
+use super::plan::{SumPlan, Transitions};
 use super::probabilities::Probabilities;
 use super::product::{SumProduct, dot};
 use super::progress::ending_at;
-use crate::extended::Row;
+use crate::extended::{Extended, Row};
 use crate::float::Sealed;
 use crate::math::two_to;
 use crate::simd::{Isa, Vector, strips, unroll};
@@ -37,6 +38,7 @@ pub struct Backward<'a, F: Float> {
     /// The factors `α(i)` and `γ_next(j) / predicted(j)` of each step of a block.
     aligned: Buffer<F>,
     ratios: Buffer<F>,
+    near: Vec<usize>,
     /// `Σ ξ` for each edge, from the shares. Empty unless the pass counts.
     edge_counts: Vec<f64>,
     /// `Σ ξ(i, j) / A(i, j)` from the dense product, with padded rows.
@@ -71,6 +73,7 @@ impl<'a, F: Float> Backward<'a, F> {
             next: Buffer::zeros(plan.row_len),
             aligned: Buffer::default(),
             ratios: Buffer::default(),
+            near: Vec::new(),
             edge_counts: vec![0.0; if count { transitions.edge_count() } else { 0 }],
             pair_sums: vec![0.0; pairs],
         }
@@ -148,11 +151,16 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                 (alpha * counted).put(aligned, line);
                 (alpha * V::get(isa, gamma, line)).put(gamma, line);
             }
-            for line in 0..if any_unsafe { lines } else { 0 } {
-                if V::any(V::get(isa, sums, line).lt(safe)) {
-                    let (exact, next) = (plan.edges(&transitions.graph), V::get(isa, next, line));
-                    let counts = (&mut pass.edge_counts[..], counted);
-                    share_out::<V, L>(isa, exact, alpha, (line, next), gamma, counts);
+            if any_unsafe {
+                let exact = plan.edges(&transitions.graph);
+                exact.find_near::<V, L>(isa, alpha, &mut pass.near);
+                for line in 0..lines {
+                    let next = V::get(isa, next, line);
+                    if V::any(V::get(isa, sums, line).lt(safe)) && V::any(zero.lt(next)) {
+                        let sum = exact.predict_from::<V, L>(isa, alpha, line, &pass.near);
+                        let counts = (&mut pass.edge_counts[..], counted);
+                        share_out::<V, L>(isa, (exact, alpha), sum, next, gamma, counts);
+                    }
                 }
             }
         } else {
@@ -160,10 +168,13 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
             for line in 0..lines {
                 zero.put(gamma, line);
             }
-            for (line, next) in next.chunks_exact(V::LEN).enumerate() {
-                let next = V::load(isa, next);
-                let counts = (&mut pass.edge_counts[..], counted);
-                share_out::<V, L>(isa, exact, alpha, (line, next), gamma, counts);
+            for line in 0..lines {
+                let next = V::get(isa, next, line);
+                if V::any(zero.lt(next)) {
+                    let sum = (exact.predict::<V, L>(isa, alpha, line), exact.terms.of_line(line));
+                    let counts = (&mut pass.edge_counts[..], counted);
+                    share_out::<V, L>(isa, (exact, alpha), sum, next, gamma, counts);
+                }
             }
         }
 
@@ -190,19 +201,15 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
 #[inline(always)]
 fn share_out<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    exact: Exact<'_, V::Float>,
-    alpha: Row<'_, V::Float>,
-    (line, next): (usize, V),
+    (exact, alpha): (Exact<'_, V::Float>, Row<'_, V::Float>),
+    (predicted, terms): (Extended<V>, impl Iterator<Item = usize>),
+    next: V,
     gamma: &mut [V::Float],
     (counts, counted): (&mut [f64], V),
 ) {
-    if !V::any(V::zero(isa).lt(next)) {
-        return;
-    }
-    let predicted = exact.predict::<V, L>(isa, alpha, line);
     // The mantissa is zero for a state that cannot be reached, and otherwise at least one.
     let ratio = next / predicted.mantissa.max(V::constant(isa, 1.0));
-    for term in exact.terms.of_line(line) {
+    for term in terms {
         let xi = exact.term::<V, L>(isa, alpha, term).aligned(isa, predicted.exponent) * ratio;
         L::scatter(isa, xi, gamma, exact.terms.source(term, L::Weight::len::<V>()));
         if !counts.is_empty() {

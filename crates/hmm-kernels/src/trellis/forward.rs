@@ -115,8 +115,11 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
                     let mantissa = V::load(isa, sum);
                     let mut sum = Extended { mantissa, exponent: V::Wide::constant(isa, 0.0) };
                     if V::any(mantissa.lt(safe_sum(isa))) {
-                        sum = plan.edges(&transitions.graph).predict::<V, L>(isa, alpha, line);
-                        *level = false;
+                        let exact = plan.edges(&transitions.graph);
+                        if std::mem::take(level) {
+                            exact.find_near::<V, L>(isa, alpha, &mut history.near);
+                        }
+                        (sum, _) = exact.predict_from::<V, L>(isa, alpha, line, &history.near);
                     }
                     predicted.put(line, sum);
                 }
@@ -175,13 +178,13 @@ fn plain_step<V: Vector, L: Arrangement>(
     [predicted, alpha, sums]: [&mut [V::Float]; 3],
 ) -> Option<V::Wide> {
     let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
-    let (alpha, sums) = (&mut alpha[..predicted.len()], &mut sums[..predicted.len()]);
-    let lines = predicted.len() / V::LEN;
-    for line in 0..lines {
+    let count = predicted.len() / V::LEN;
+    let (before, after) = (V::lines(predicted, count), V::lines_mut(alpha, count));
+    for line in 0..count {
         let log_density: V = densities.line(isa, line);
-        log_density.put(alpha, line);
+        log_density.write(&mut after[line]);
         (likeliest, largest) =
-            (likeliest.max(log_density), largest.max(V::get(isa, predicted, line)));
+            (likeliest.max(log_density), largest.max(V::read(isa, &before[line])));
     }
     let likeliest = L::max_of_states(isa, likeliest);
     if V::any(moderate::<V>(isa).le(likeliest.abs())) {
@@ -194,22 +197,22 @@ fn plain_step<V: Vector, L: Arrangement>(
     // Both factors are under two, so a density at this bound is always flushed.
     let bound = likeliest - V::constant(isa, f64::from(V::Float::FLUSH + 3) * LN_2);
     let least = V::constant(isa, two_to(-V::Float::FLUSH));
-    for line in 0..lines {
-        let density = shifted_exp(isa, V::get(isa, alpha, line).max(bound), shift);
-        let joint = V::get(isa, predicted, line) * density * scale;
-        V::select(least.le(joint), joint, V::zero(isa)).put(alpha, line);
+    for line in 0..count {
+        let density = shifted_exp(isa, V::read(isa, &after[line]).max(bound), shift);
+        let joint = V::read(isa, &before[line]) * scale * density;
+        V::select(least.le(joint), joint, V::zero(isa)).write(&mut after[line]);
     }
 
     matrix.multiply::<V, L, SumProduct>(isa, step, alpha, None, sums);
-    let mut smallest = V::constant(isa, 1.0);
-    for sum in sums.chunks_exact(V::LEN) {
-        smallest = smallest.min(V::load(isa, sum));
+    let (mut smallest, sums) = (V::constant(isa, 1.0), V::lines(sums, count));
+    for sum in sums {
+        smallest = smallest.min(V::read(isa, sum));
     }
     if V::any(smallest.lt(safe_sum(isa))) {
         return None;
     }
-    for line in 0..lines {
-        V::get(isa, sums, line).put(predicted, line);
+    for line in 0..count {
+        V::read(isa, &sums[line]).put(predicted, line);
     }
     Some((shift + size).widen())
 }

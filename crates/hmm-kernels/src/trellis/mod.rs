@@ -5,6 +5,7 @@
 
 pub(crate) mod backward;
 mod densities;
+mod exact;
 pub(crate) mod forward;
 mod graph;
 pub(crate) mod history;

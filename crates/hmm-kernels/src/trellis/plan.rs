@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
+use super::exact::{Edges, Exact};
 use super::graph::Graph;
-use super::layout::{Arrangement, Layout, Operand};
+use super::layout::Layout;
 use super::product::Matrix;
 use super::terms::Terms;
-use crate::extended::{Extended, ExtendedBuffer, Row};
+use crate::extended::ExtendedBuffer;
 use crate::math::two_to;
-use crate::simd::{Vector, unroll};
 use crate::{Backend, Buffer, Float, PerFloat};
 
 type PerLayout<T> = [OnceLock<T>; 2];
@@ -132,72 +132,7 @@ impl<F: Float> SumPlan<F> {
 
     #[inline]
     pub fn edges(&self, graph: &Graph) -> Exact<'_, F> {
-        let Edges { terms, weights } = self.edges.get_or_init(|| {
-            let (terms, weights) = Terms::new(graph, self.layout.states_per_line::<F>());
-            Edges { terms, weights: ExtendedBuffer::new(&weights) }
-        });
-        Exact { terms, weights: weights.row(0, weights.mantissas.len()) }
-    }
-}
-
-#[derive(Debug)]
-struct Edges<F: Float> {
-    terms: Terms,
-    weights: ExtendedBuffer<F>,
-}
-
-/// The log-sum-exp over a state's predecessors, in extended numbers.
-#[derive(Clone, Copy)]
-pub(super) struct Exact<'a, F> {
-    pub terms: &'a Terms,
-    weights: Row<'a, F>,
-}
-
-impl<F: Float> Exact<'_, F> {
-    /// `α(i) A(i, j)` for the edges of one term.
-    #[inline(always)]
-    pub(super) fn term<V: Vector<Float = F>, L: Arrangement>(
-        self,
-        isa: V::Isa,
-        alpha: Row<'_, F>,
-        term: usize,
-    ) -> Extended<V> {
-        let source = self.terms.source(term, L::Weight::len::<V>());
-        let from = Extended::<V> {
-            mantissa: L::gather(isa, alpha.mantissas, source),
-            exponent: L::gather(isa, alpha.exponents, source),
-        };
-        from.times(Extended {
-            mantissa: L::Weight::get(isa, self.weights.mantissas, term),
-            exponent: L::Weight::get(isa, self.weights.exponents, term),
-        })
-    }
-
-    /// `Σᵢ α(i) A(i, j)` for the states `j` of one line, aligned to its own largest term.
-    #[inline(always)]
-    pub(super) fn predict<V: Vector<Float = F>, L: Arrangement>(
-        self,
-        isa: V::Isa,
-        alpha: Row<'_, F>,
-        line: usize,
-    ) -> Extended<V> {
-        let terms = self.terms.of_line(line);
-        // A few terms stay in registers. More are formed twice: for their top, and for their sum.
-        if (1..=3).contains(&terms.len()) {
-            return unroll!(N = terms.len(), at most 3, {
-                let mut held = [self.term::<V, L>(isa, alpha, terms.start); N];
-                for (term, held) in terms.zip(&mut held).skip(1) {
-                    *held = self.term::<V, L>(isa, alpha, term);
-                }
-                Extended::sum(isa, 0..N, #[inline(always)] |index| held[index])
-            });
-        }
-        Extended::sum(
-            isa,
-            terms,
-            #[inline(always)]
-            |term| self.term::<V, L>(isa, alpha, term),
-        )
+        self.edges.get_or_init(|| Edges::new(graph, self.layout, self.dense.is_some())).exact()
     }
 }
 
@@ -258,7 +193,7 @@ impl MaxPlan {
                 Matrix::new(*backend, layout, graph.states, edges(), [f64::NEG_INFINITY; 2]);
             MaxMoves::Dense { matrix, best, worst }
         } else {
-            let (terms, weights) = Terms::new(graph, layout.states_per_line::<f64>());
+            let (terms, weights) = Terms::new(graph, layout.states_per_line::<f64>(), false);
             MaxMoves::Sparse { terms, weights: ln(&weights) }
         };
         Self { layout, initial: ln(&transitions.initial_row::<f64>(layout)), edge_weights, moves }

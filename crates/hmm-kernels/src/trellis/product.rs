@@ -93,8 +93,9 @@ impl<F: Float> Matrix<F> {
             unroll!(N = count, at most V::Isa::ACCUMULATORS, {
                 let sums: [V; N] = match only {
                     None => {
-                        let pairs = entries.chunks_exact(N * weight_len).enumerate().map(#[inline(always)] |(state, entries)| {
-                            (&row[state * state_len..][..state_len], entries)
+                        let (mut row, mut entries) = (&row[..self.states * state_len], entries);
+                        let pairs = std::iter::from_fn(#[inline(always)] || {
+                            Some((row.split_off(..state_len)?, entries.split_off(..N * weight_len)?))
                         });
                         dot::<V, S, L::State, L::Weight, N>(isa, pairs)
                     }

@@ -38,11 +38,13 @@ enum Pattern {
 const SCATTERED_COST: usize = 3;
 
 /// A term has one slot for each state of a line. Slots with no edge have probability zero.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Terms {
     slots: usize,
     /// Where the terms of each line begin, and their total.
     starts: Vec<usize>,
+    /// Whether each line has a term for every state.
+    pub is_full: Vec<bool>,
     /// Of each term, with its first source.
     patterns: Vec<(Pattern, u32)>,
     sources: Vec<u32>,
@@ -50,15 +52,17 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    /// The terms for lines of `slots` states, and the probability in each slot.
-    pub fn new(graph: &Graph, slots: usize) -> (Self, Vec<f64>) {
-        let mut terms =
-            Self { slots, starts: vec![0], patterns: vec![], sources: vec![], edges: vec![] };
+    /// The terms for lines of `slots` states, and the probability in each slot. With `in_full`, a
+    /// line that at least half of the states lead to has a term for every state, in order.
+    pub fn new(graph: &Graph, slots: usize, in_full: bool) -> (Self, Vec<f64>) {
+        let mut terms = Self { slots, starts: vec![0], ..Self::default() };
         let mut probabilities = Vec::new();
         for first in (0..graph.states).step_by(slots) {
-            for term in
-                group_edges(graph, first..graph.states.min(first + slots), slots).chunks(slots)
-            {
+            let targets = first..graph.states.min(first + slots);
+            let is_busy = |target| 2 * graph.edges_into(target).len() >= graph.states;
+            terms.is_full.push(in_full && targets.clone().any(is_busy));
+            let group = if terms.is_full[first / slots] { by_every_source } else { group_edges };
+            for term in group(graph, targets, slots).chunks(slots) {
                 terms.push(graph, term);
                 probabilities.extend(
                     term.iter().map(|edge| edge.map_or(0.0, |edge| graph.probabilities[edge])),
@@ -115,6 +119,16 @@ impl Terms {
     pub fn edge(&self, term: usize, slot: usize) -> usize {
         self.edges[term * self.slots + slot] as usize
     }
+}
+
+fn by_every_source(graph: &Graph, targets: Range<usize>, slots: usize) -> Vec<Option<usize>> {
+    let mut terms = vec![None; graph.states * slots];
+    for (slot, target) in targets.enumerate() {
+        for edge in graph.edges_into(target) {
+            terms[graph.sources[edge] as usize * slots + slot] = Some(edge);
+        }
+    }
+    terms
 }
 
 /// Deals the edges into `targets` out to terms of `slots` edges, by source, by diagonal or by rank,

@@ -121,18 +121,19 @@ impl Regression {
     /// `outputs − coefficients · inputs` for each frame. A missing input makes all of it missing.
     fn remainders(&self, block: Block<'_>) -> ColumnStore {
         let (inputs, outputs) = self.transposed.shape();
-        let store = ColumnStore::from_columns(block.len(), outputs, |output, values: &mut [f64]| {
-            block.kernels().affine(
-                block.select(0..inputs).columns(),
-                self.transposed.column(output).as_slice(),
-                0.0,
-                values,
-            );
-            values
-                .iter_mut()
-                .zip(block.column::<f64>(inputs + output))
-                .for_each(|(value, y)| *value = y - *value);
-        });
+        let store =
+            ColumnStore::from_columns(block.len(), outputs, |output, values: &mut [f64]| {
+                block.kernels().affine(
+                    block.select(0..inputs).columns(),
+                    self.transposed.column(output).as_slice(),
+                    0.0,
+                    values,
+                );
+                values
+                    .iter_mut()
+                    .zip(block.column::<f64>(inputs + output))
+                    .for_each(|(value, y)| *value = y - *value);
+            });
         if block.has_missing() { store.with_gaps() } else { store }
     }
 }

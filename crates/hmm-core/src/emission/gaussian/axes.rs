@@ -49,7 +49,7 @@ impl Axes {
         let filled = gaps.filled(|column| self.mean()[column]);
         in_double(out, |out| {
             self.metric.fill(filled.block(block.backend()), self.metric.log_peak(), -0.5, out);
-            for (frames, log_peak) in gaps.by_column.iter().zip(&self.log_peaks) {
+            for (frames, log_peak) in gaps.by_column().zip(&self.log_peaks) {
                 frames.iter().for_each(|&frame| out[frame] -= log_peak);
             }
         });

@@ -73,7 +73,7 @@ impl Precision {
             out.iter_mut().zip(block.column(column)).for_each(|(out, &x)| *out = offset(x));
         });
         let pulls = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
-            if !gaps.by_column[column].is_empty() {
+            if gaps.by_column().nth(column).is_some_and(|frames| !frames.is_empty()) {
                 let row = self.matrix.column(column);
                 block.kernels::<f64>().affine(offsets.columns(), row.as_slice(), 0.0, out);
             }
