@@ -33,9 +33,9 @@ def _density(state: dict[str, Any]) -> int:
     width = np.size(state.get("mean", state.get("location", 0)))
     match state["family"]:
         case "gaussian" | "student-t":
-            return width * (width + 3) // 2 + EXP * (state["family"] == "student-t")
+            return width * (width + 3) // 2 + (EXP if state["family"] == "student-t" else 0)
         case "regression":
-            return np.size(state["coefficients"]) + np.size(state["covariance"])
+            return int(np.size(state["coefficients"]) + np.size(state["covariance"]))
         case "multinomial":
             return len(state["probabilities"])
         case "mixture":

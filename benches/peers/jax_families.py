@@ -260,6 +260,8 @@ FAMILIES = {
     "multinomial": Family(_multinomial, _fit_multinomial),
     "poisson": Family(_poisson, lambda _, x, w: {"rate": _average(x, w)[:, 0]}),
     "negative-binomial": Family(_negative_binomial, _fit_negative_binomial),
-    "mixture(diagonal-gaussian)": Family(lambda p, x: logsumexp(_components(p, x), 2), _fit_mixture),
+    "mixture(diagonal-gaussian)": Family(
+        lambda p, x: logsumexp(_components(p, x), 2), _fit_mixture
+    ),
     "product(zero-inflated(gamma), von-mises)": Family(_movement, _fit_movement),
 }

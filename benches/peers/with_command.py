@@ -24,13 +24,13 @@ def command(workload: Workload, job: str, precision: str) -> Command | None:
     np.savez(data, X=workload.frames, lengths=workload.lengths)
     several = len(workload.models) > 1
     steps = ["--max-iter", str(workload.iterations), "--tolerance", "0"]
-    words = {
+    by_job: dict[str, list[object]] = {
         "score": ["classify" if several else "score", model],
         "viterbi": ["decode", model],
         "smooth": ["smooth", model],
         "em": ["fit", "--init", model, *steps, "-o", workload.folder / "fitted.json"],
-    }.get(job)
-    if words is None or (several and job != "score"):
+    }
+    if (words := by_job.get(job)) is None or (several and job != "score"):
         return None
     options = ["--quiet", "--precision", precision, "--backend", workload.backend]
 
@@ -45,7 +45,7 @@ def command(workload: Workload, job: str, precision: str) -> Command | None:
         if job == "viterbi":
             return _is_best(workload, table[:, 2])
         columns = len(workload.models) if job == "score" else workload.models[0].states
-        return table[:, -columns:].astype(float)
+        return np.asarray(table[:, -columns:], float)
 
     return run, answer
 

@@ -72,7 +72,9 @@ def _batch(x: Array, real: Any, mask_gaps: bool) -> Batch:
 
 def _first_rows(workload: Workload, parts: list[Array]) -> Array:
     """A lone sequence's probabilities, or else those of each first frame."""
-    return parts[0][0] if len(workload.lengths) == 1 else workload.in_order([p[:, 0] for p in parts])
+    return (
+        parts[0][0] if len(workload.lengths) == 1 else workload.in_order([p[:, 0] for p in parts])
+    )
 
 
 def _table(family: Family, emissions: Any, batch: Batch) -> Any:

@@ -64,7 +64,7 @@ def _run(workload: Workload, job: str, mode: str, models: list[Any], xs: list[Ar
 
 def _build_own(model: Model, mode: str) -> Own:
     built = Own(model.states, implementation=mode)
-    vars(built).update(model.emissions, startprob_=model.initial, transmat_=model.transitions)
+    built.__dict__.update(model.emissions, startprob_=model.initial, transmat_=model.transitions)
     return built
 
 

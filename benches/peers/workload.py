@@ -132,7 +132,9 @@ def exporter() -> str:
 
 def _family(state: dict[str, Any]) -> str:
     name = "diagonal-gaussian" if state["family"] == "normal" else state["family"]
-    inner = state.get("components", state.get("parts", [state["inner"]] if "inner" in state else []))
+    inner = state.get(
+        "components", state.get("parts", [state["inner"]] if "inner" in state else [])
+    )
     names = ", ".join(dict.fromkeys(map(_family, inner)))
     return "tied " * ("tied" in state) + name + (f"({names})" if names else "")
 

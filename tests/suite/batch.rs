@@ -3,7 +3,8 @@
 use hmmkit::emission::{Gaussian, Normal, from_density};
 use hmmkit::rand::RngExt;
 use hmmkit::{
-    Chain, Classification, Classifier, Float, Hmm, Trainer, score_matrix, smooth_all, viterbi_all,
+    Chain, Classification, Classifier, Float, Hmm, Trainer, score_matrix, smooth_all,
+    smooth_all_into, viterbi_all,
 };
 
 use crate::bad_input::assert_mentions;
@@ -150,4 +151,23 @@ fn exact_ties_go_to_the_lowest_state() {
                 .all(|path| path.unwrap().states == [1; 4])
         );
     }
+}
+
+#[test]
+fn a_table_of_ones_own_gets_each_sequences_rows() {
+    let model = random::normals(Chain::ergodic(3, 0.8).unwrap(), &[(0., 1.), (2., 1.), (4., 2.)]);
+    // Together these are large enough for huge pages, and alone they are not.
+    let sequence = |len: usize| (0..len).map(|t| (t * len % 7) as f64).collect::<Vec<_>>();
+    let sequences = [5, 0, 100_003, 9, 6, 8, 8, 7, 9, 90_001].map(sequence);
+    let mut table = vec![f64::NAN; 3 * sequences.iter().map(Vec::len).sum::<usize>()];
+    let scores = smooth_all_into(&model, &sequences, &mut table).unwrap();
+    let (posteriors, mut rest) = (smooth_all(&model, &sequences).unwrap(), &table[..]);
+    for ((sequence, score), posterior) in sequences.iter().zip(scores).zip(posteriors) {
+        let (alone, rows) = (model.smooth(sequence).unwrap(), rest.split_off(..3 * sequence.len()));
+        assert_all_close(rows.unwrap(), alone.values(), 1e-10);
+        assert_eq!(rows.unwrap(), posterior.unwrap().values());
+        assert_close(score.unwrap(), alone.log_likelihood(), 1e-7);
+    }
+    let error = smooth_all_into(&model, &[[0.0, 1.0]], &mut [0.0; 5]).unwrap_err().to_string();
+    assert!(["the table", "5", "6"].iter().all(|word| error.contains(word)), "{error}");
 }

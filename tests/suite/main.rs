@@ -11,6 +11,7 @@ mod ending;
 mod families;
 mod hostile;
 mod long;
+mod missing;
 mod oracle;
 mod properties;
 mod questions;

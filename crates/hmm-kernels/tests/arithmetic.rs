@@ -23,6 +23,7 @@ everywhere!(
     exp_is_within_two_ulps,
     ln_is_within_two_ulps,
     checks_see_every_position,
+    rows_become_columns,
     quadratic_forms_match,
     moments_match
 );
@@ -105,6 +106,45 @@ fn checks_see_every_position<F: Float>(kernels: &dyn Kernels<F>) {
             values[position] = value;
             assert_eq!(kernels.all_finite(&values), value.is_finite());
             assert_eq!(kernels.all_log_densities(&values), value < F::infinity());
+            assert_eq!(kernels.none_infinite(&values), !value.is_infinite());
+            let mut found = Vec::new();
+            kernels.find_nans(&values.repeat(3), &mut found);
+            let places = [position, len + position, 2 * len + position];
+            assert_eq!(found, if value.is_nan() { &places[..] } else { &[] });
+        }
+    }
+}
+
+fn rows_become_columns<F: Float>(kernels: &dyn Kernels<F>) {
+    let value = |lane, step, column| F::from_f64((10_000 * lane + 100 * step + column) as f64);
+    for (steps, width) in (1..20).flat_map(|steps| (1..20).map(move |width| (steps, width))) {
+        for lanes in [1, F::LANES / 2, F::LANES] {
+            let length = |lane: usize| (steps + 3_usize).saturating_sub(lane).max(1);
+            let sequence =
+                |lane| (0..length(lane) * width).map(move |k| value(lane, k / width, k % width));
+            let sequences: Vec<Vec<_>> = (0..lanes).map(|lane| sequence(lane).collect()).collect();
+            let sequences: Vec<_> = sequences.iter().map(Vec::as_slice).collect();
+            let mut out = vec![F::zero(); width * Columns::<F>::stride(steps * lanes)];
+            kernels.to_columns(&sequences, steps, width, &mut out);
+            for column in 0..width {
+                let expected =
+                    |t: usize| value(t % lanes, (t / lanes).min(length(t % lanes) - 1), column);
+                let expected: Vec<_> = (0..steps * lanes).map(expected).collect();
+                assert_eq!(Columns::new(&out, steps * lanes).column(column), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn sines_and_cosines_are_right_to_rounding_at_any_size() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    for size in [1e-9, 4.0, 1e3, 1e6, 1e7, 1e300] {
+        let angles: Vec<f64> = (0..1003).map(|_| rng.random_range(-size..size)).collect();
+        let (mut sines, mut cosines) = (angles.clone(), angles.clone());
+        hmm_kernels::sin_cos(&mut sines, &mut cosines);
+        for (x, (sin, cos)) in angles.iter().zip(sines.iter().zip(cosines)) {
+            assert!((sin - x.sin()).abs().max((cos - x.cos()).abs()) <= f64::EPSILON, "{x}");
         }
     }
 }

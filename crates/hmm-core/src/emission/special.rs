@@ -23,14 +23,18 @@ pub(super) fn stirling(n: f64) -> (f64, f64) {
         let leading = n * n.max(1.0).ln() - n;
         (
             leading,
-            if n < 100.0 { ln_gamma(n + 1.0) - leading } else { 0.5 * (TAU * n).ln() + series(n) },
+            if n < 100.0 {
+                ln_gamma(n + 1.0) - leading
+            } else {
+                0.5 * (TAU * n).ln() + stirling_tail(n)
+            },
         )
     }
     SMALL.get(n as u32 as usize).copied().unwrap_or_else(|| parts(n))
 }
 
 /// The tail of Stirling's series, exact to rounding from 100 up.
-fn series(z: f64) -> f64 {
+pub(super) fn stirling_tail(z: f64) -> f64 {
     (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * z * z)) / (z * z)) / z
 }
 
@@ -40,7 +44,7 @@ pub(super) fn ln_rising(a: f64, n: f64) -> f64 {
     if a < 100.0 {
         return ln_gamma(a + n) - ln_gamma(a);
     }
-    (a + n - 0.5) * (n / a).ln_1p() + n * (a.ln() - 1.0) + series(a + n) - series(a)
+    (a + n - 0.5) * (n / a).ln_1p() + n * (a.ln() - 1.0) + stirling_tail(a + n) - stirling_tail(a)
 }
 
 /// `exp(−x) Iₙ(x)`, the scaled modified Bessel function of order 0 or 1, for `x ≥ 0`.

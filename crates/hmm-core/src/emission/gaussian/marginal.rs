@@ -12,7 +12,7 @@
 //! least distance of any completion, so errors in the mean enter it only squared. Factorising `Pₘₘ`
 //! itself would lose twice the digits.
 
-use std::cell::RefMut;
+use std::cell::{RefCell, RefMut};
 use std::f64::consts::TAU;
 
 use nalgebra::{DMatrix, DVector, DVectorView};
@@ -50,15 +50,25 @@ impl Precision {
 
     /// For one frame: the `lift` of its marginal, and its squared distance there.
     pub fn measure(&self, x: &[f64]) -> (f64, f64) {
-        let missing: Vec<_> = (0..x.len()).rev().filter(|&column| x[column].is_nan()).collect();
-        let mut factors = Factors::default();
-        self.factorise(&missing, &mut factors);
-        let mut z = &self.root * DVector::from_fn(x.len(), |k, _| self.offset(k)(x[k]));
-        for unit in factors.q.chunks_exact(x.len()) {
-            project_out(unit, z.as_mut_slice());
+        thread_local! {
+            /// A stream allocates nothing for a frame.
+            static SCRATCH: RefCell<(Vec<usize>, Vec<f64>, Factors)> = RefCell::default();
         }
-        // NaN can only be inf − inf, from a frame that is infinitely far as floats go.
-        (factors.lift, z.norm_squared().min(f64::INFINITY))
+        SCRATCH.with_borrow_mut(|(missing, z, factors)| {
+            missing.clear();
+            missing.extend((0..x.len()).rev().filter(|&column| x[column].is_nan()));
+            self.factorise(missing, factors);
+            z.clear();
+            z.resize(x.len(), 0.0);
+            for (k, &x) in x.iter().enumerate() {
+                subtract(self.offset(k)(x), &self.root.column(k).as_slice()[k..], &mut z[k..]);
+            }
+            for unit in factors.q.chunks_exact(x.len()) {
+                project_out(unit, z);
+            }
+            // NaN can only be inf − inf, from a frame that is infinitely far as floats go.
+            (factors.lift, DVectorView::from(&z[..]).norm_squared().min(f64::INFINITY))
+        })
     }
 
     /// The block with each gap at its conditional mean. `visit` sees each pattern on the way.
