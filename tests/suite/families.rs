@@ -422,6 +422,12 @@ fn extreme_parameters_keep_their_digits_and_their_samples() {
         -0.5 * (std::f64::consts::TAU * 1e15).ln(),
         1e-12,
     );
+    // By arithmetic of 50 digits.
+    assert_close(
+        Gamma::new(1e10, 0.25).unwrap().log_density(&[2500030000.0]),
+        -11.765575877043184,
+        1e-10,
+    );
     assert_close(
         alone(VonMises::new(1.0, 1e308).unwrap()).sample(&mut rng(1), 1).unwrap().values()[0],
         1.0,

@@ -3,9 +3,10 @@
 use hmm_kernels::trellis::{Forward, History, Probabilities};
 
 use super::reader::Reader;
-use super::{Posterior, Tile};
+use super::windows::{Serial, Share, Summand, Windows};
+use super::{Posterior, Seams, Tile};
 use crate::emission::Emission;
-use crate::{Hmm, Result, Sequence};
+use crate::{Float, Hmm, Impossible, Result, Sequence};
 
 /// What is known at each frame from that frame and the earlier ones.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,31 +37,81 @@ impl<E: Emission> Hmm<E> {
     ///
     /// # Errors
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
-    pub fn filter(&self, sequence: &(impl Sequence<E::Observation> + ?Sized)) -> Result<Filtered> {
+    pub fn filter<S: Sequence<E::Observation> + ?Sized>(&self, sequence: &S) -> Result<Filtered> {
         let tile = Tile::unfinished((sequence.view(), sequence.rules()), self.width())?;
-        let (states, kernels) = (self.states(), self.backend().kernels());
-        let mut reader = Reader::new(&tile, self.backend(), states);
-        let mut pass = Forward::new(self.chain().prepared(), tile.lengths());
-        let (mut history, mut block) = (History::default(), Probabilities::default());
-        let (mut running_log_likelihood, mut surprises) =
-            (Vec::with_capacity(tile.steps()), Vec::with_capacity(tile.steps()));
-        let (mut scales, mut taken_out, mut last_total) = (Vec::new(), 0.0, 0.0);
-
-        let probabilities = Posterior::one(tile.steps(), states, |values| {
-            for steps in reader.blocks(0..tile.steps()) {
-                history.keep(steps.len());
-                kernels.forward(&mut pass, reader.table(self, steps.clone())?, &mut history);
-                kernels.filtered(&pass, &history, &mut block, &mut scales);
-                // Differences of the running totals would lose every gain after a far outlier.
-                for [top, total] in scales.drain(..) {
-                    taken_out += top;
-                    running_log_likelihood.push(taken_out + total);
-                    surprises.push((std::mem::replace(&mut last_total, total) - total) - top);
-                }
-                block.copy_sequence(0, &mut values[steps.start * states..]);
+        let (states, mut surprises) = (self.states(), Surprises::new());
+        let probabilities = Posterior::one(tile.steps(), states, |table| {
+            // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
+            let cuts = Windows::cuts(self.chain(), &tile, S::Float::LANES, false);
+            let joined = cuts.filter(|_| self.chain().end().is_none()).find_map(|cut| {
+                cut.run(&tile, &Serial, (table, states), |windows, shares, mut seams| {
+                    let (scores, surprises) =
+                        filter_straight(self, windows, &mut seams, shares).ok()?;
+                    let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
+                    Some((seams.join::<S::Float>(windows.lengths(), scores)?, surprises))
+                })
+            });
+            if let Some((whole, found)) = joined {
+                surprises = found;
+                return Ok(Ok(whole.score()));
             }
-            reader.verdict(self, 0, pass.outcome(0))
+            let share = Share { steps: 0..tile.steps(), out: table };
+            let mut scores;
+            (scores, surprises) =
+                filter_straight(self, &tile, &mut Seams::default(), &mut [share])?;
+            Ok(scores.remove(0))
         })?;
+        let surprises = surprises.concat();
+        let less = |total: &mut f64, surprise: &f64| {
+            *total -= surprise;
+            Some(*total)
+        };
+        let running_log_likelihood = surprises.iter().scan(0.0, less).collect();
         Ok(Filtered { probabilities, running_log_likelihood, surprises })
     }
+}
+
+/// The surprises of consecutive windows.
+type Surprises = Vec<Vec<f64>>;
+
+impl Summand for Surprises {
+    fn plus(mut self, later: Self) -> Option<Self> {
+        self.extend(later);
+        Some(self)
+    }
+}
+
+/// Writes each sequence's share of the probabilities, and gives its score and its own surprises.
+fn filter_straight<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    seams: &mut Seams,
+    shares: &mut [Share<'_, f64>],
+) -> Result<(Vec<Result<f64, Impossible>>, Surprises)> {
+    let kernels = model.backend().kernels();
+    let mut reader = Reader::new(tile, model.backend(), model.states());
+    let mut pass = Forward::new(model.chain().prepared(), tile.lengths());
+    let (mut history, mut block) = (History::default(), Probabilities::default());
+    let mut surprises: Surprises =
+        shares.iter().map(|share| Vec::with_capacity(share.steps.len())).collect();
+    let (mut scales, mut last_totals) = (Vec::new(), vec![0.0; shares.len()]);
+
+    for steps in reader.blocks(0..tile.steps()) {
+        history.keep(steps.len());
+        kernels.forward(&mut pass, reader.table(model, steps.clone())?, &mut history);
+        seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
+        scales.clear();
+        kernels.filtered(&pass, &history, &mut block, &mut scales);
+        for (lane, share) in shares.iter_mut().enumerate() {
+            share.take(lane, steps.start, &block);
+            // Differences of running totals would lose every surprise after a far outlier.
+            for (step, &[top, total]) in
+                steps.clone().zip(scales[lane..].iter().step_by(tile.lanes))
+            {
+                let before = std::mem::replace(&mut last_totals[lane], total);
+                surprises[lane].extend(share.steps.contains(&step).then_some(before - total - top));
+            }
+        }
+    }
+    Ok((reader.verdicts(model, |lane| pass.outcome(lane))?, surprises))
 }

@@ -151,6 +151,17 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         Ok(Columns::new(&self.table, len))
     }
 
+    /// The [`verdict`](Self::verdict) on each sequence.
+    pub fn verdicts<E: Emission<Observation = O>>(
+        &self,
+        model: &Hmm<E>,
+        outcome: impl Fn(usize) -> Result<f64, usize>,
+    ) -> Result<Vec<Result<f64, Impossible>>> {
+        (0..self.tile.lengths().len())
+            .map(|lane| self.verdict(model, lane, outcome(lane)))
+            .collect()
+    }
+
     /// Judges the outcome of a pass for one lane. A sequence that came out impossible is bad input
     /// if a frame is to blame rather than the model. Looking only then costs good data nothing.
     pub fn verdict<E: Emission<Observation = O>>(

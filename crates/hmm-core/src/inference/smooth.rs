@@ -61,14 +61,10 @@ fn smooth_straight<E: Emission, F: Float>(
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), None);
     forward_backward(model, tile, (&mut backward, |_, _| false), seams, |_, steps, block| {
-        for (lane, share) in
-            shares.iter_mut().enumerate().filter(|(_, share)| share.steps.contains(&steps.start))
-        {
-            block.copy_sequence(
-                lane,
-                &mut share.out[(steps.start - share.steps.start) * model.states()..],
-            );
-        }
+        shares
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, share)| share.take(lane, steps.start, block));
         Ok(())
     })
 }
@@ -122,5 +118,5 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
             Ok(())
         },
     )?;
-    (0..tile.lengths().len()).map(|lane| reader.verdict(model, lane, pass.outcome(lane))).collect()
+    reader.verdicts(model, |lane| pass.outcome(lane))
 }

@@ -8,6 +8,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hmm_kernels::trellis::Probabilities;
+
 use super::Tile;
 use super::seams::{Seams, Stretch};
 use crate::{Chain, Float, Observation};
@@ -77,6 +79,16 @@ pub(crate) struct Share<'o, T> {
     /// The window's own steps.
     pub steps: Range<usize>,
     pub out: &'o mut [T],
+}
+
+impl Share<'_, f64> {
+    /// Copies its `lane` of the block that begins at `step`, if that is its own.
+    pub fn take<F: Float>(&mut self, lane: usize, step: usize, block: &Probabilities<F>) {
+        if self.steps.contains(&step) {
+            let states = self.out.len() / self.steps.len();
+            block.copy_sequence(lane, &mut self.out[(step - self.steps.start) * states..]);
+        }
+    }
 }
 
 impl Windows {

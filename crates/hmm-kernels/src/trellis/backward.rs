@@ -139,14 +139,15 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
             let aligned = &mut all_aligned[index * factors_stride..][..row_len];
             let ratios = &mut all_ratios[index * factors_stride..][..row_len];
             let (mut any_unsafe, is_plain) = (false, alpha.exponents.is_empty());
-            for line in 0..lines {
+            // Lines go backwards as the rows do, so that the processor sees one run to prefetch.
+            for line in (0..lines).rev() {
                 let sum = V::get(isa, sums, line);
                 let trusted = is_plain || !V::any(sum.lt(safe));
                 any_unsafe |= !trusted;
                 (if trusted { V::get(isa, next, line) / sum } else { zero }).put(ratios, line);
             }
             transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
-            for line in 0..lines {
+            for line in (0..lines).rev() {
                 let alpha = plain::<V>(isa, alpha, line);
                 (alpha * counted).put(aligned, line);
                 (alpha * V::get(isa, gamma, line)).put(gamma, line);

@@ -35,9 +35,12 @@ impl Axes {
     }
 
     pub fn log_density(&self, x: &[f64]) -> f64 {
+        if !x.iter().any(|value| value.is_nan()) {
+            return self.metric.log_peak() - 0.5 * self.metric.squared_distance(x);
+        }
         let term =
             |k: usize| self.log_peaks[k] - 0.5 * ((x[k] - self.mean()[k]) / self.sds[k]).powi(2);
-        (0..self.sds.len()).map(|k| if x[k].is_nan() { 0.0 } else { term(k) }).sum()
+        (0..x.len()).filter(|&k| !x[k].is_nan()).map(term).sum()
     }
 
     pub fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {

@@ -135,9 +135,9 @@ impl Ellipsoid {
     /// Overwrites `x` with `mean + scale · L z`, for a standard normal `z`.
     pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, scale: f64, x: &mut [f64]) {
         x.copy_from_slice(self.mean());
-        for column in self.cholesky.column_iter() {
+        for (k, column) in self.cholesky.as_slice().chunks_exact(x.len()).enumerate() {
             let z = scale * rng.sample::<f64, _>(StandardNormal);
-            x.iter_mut().zip(column).for_each(|(x, entry)| *x += entry * z);
+            x[k..].iter_mut().zip(&column[k..]).for_each(|(x, entry)| *x += entry * z);
         }
     }
 

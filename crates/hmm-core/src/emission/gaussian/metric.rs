@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use hmm_kernels::{PerFloat, QuadraticForm};
 use nalgebra::DMatrix;
+use smallvec::SmallVec;
 
 use crate::Float;
 use crate::emission::{Block, in_double};
@@ -20,8 +21,7 @@ type Lazy<F> = OnceLock<QuadraticForm<F>>;
 pub(crate) struct Metric {
     mean: Vec<f64>,
     whitening: Whitening,
-    /// `ln det W`, which is `−½ ln det Σ`.
-    log_det: f64,
+    log_peak: f64,
     suits_single: bool,
     forms: PerFloat<Lazy<f32>, Lazy<f64>>,
 }
@@ -29,6 +29,7 @@ pub(crate) struct Metric {
 #[derive(Clone, Debug)]
 enum Whitening {
     Diagonal(Vec<f64>),
+    /// `Wᵀ`, so that each row of `W` is contiguous.
     Triangular(DMatrix<f64>),
 }
 
@@ -48,7 +49,7 @@ impl Metric {
         let magnification = (0..mean.len()).map(magnification).fold(0.0, f64::max);
         Self::new(
             mean,
-            Whitening::Triangular(inverse),
+            Whitening::Triangular(inverse.transpose()),
             cholesky.diagonal().as_slice(),
             magnification,
         )
@@ -61,7 +62,8 @@ impl Metric {
                 && mean.abs() * f64::from(f32::EPSILON) < pivot
         };
         Self {
-            log_det: -pivots.iter().map(|pivot| pivot.ln()).sum::<f64>(),
+            log_peak: -pivots.iter().map(|pivot| pivot.ln()).sum::<f64>()
+                - 0.5 * mean.len() as f64 * TAU.ln(),
             suits_single: magnification < MOST_MAGNIFICATION && mean.iter().zip(pivots).all(fits),
             mean,
             whitening,
@@ -76,18 +78,26 @@ impl Metric {
     /// The log-density of the Gaussian at its mean.
     #[inline]
     pub fn log_peak(&self) -> f64 {
-        self.log_det - 0.5 * self.mean.len() as f64 * TAU.ln()
+        self.log_peak
     }
 
     pub fn squared_distance(&self, x: &[f64]) -> f64 {
-        let whitened = |row: usize| match &self.whitening {
-            Whitening::Diagonal(factors) => factors[row] * (x[row] - self.mean[row]),
-            Whitening::Triangular(matrix) => {
-                (0..=row).map(|k| matrix[(row, k)] * (x[k] - self.mean[k])).sum()
+        let offsets = x.iter().zip(&self.mean).map(|(x, mean)| x - mean);
+        let squared = match &self.whitening {
+            Whitening::Diagonal(factors) => {
+                offsets.zip(factors).map(|(d, f)| (d * f).powi(2)).sum()
+            }
+            Whitening::Triangular(transposed) => {
+                let offsets: SmallVec<[_; 64]> = offsets.collect();
+                let rows = transposed.as_slice().chunks_exact(offsets.len()).enumerate();
+                let whitened = |(row, entries): (usize, &[f64])| {
+                    entries[..=row].iter().zip(&offsets).map(|(w, d)| w * d).sum::<f64>().powi(2)
+                };
+                rows.map(whitened).sum::<f64>()
             }
         };
         // NaN can only be inf − inf, from a frame that is infinitely far as floats go.
-        (0..self.mean.len()).map(|row| whitened(row).powi(2)).sum::<f64>().min(f64::INFINITY)
+        squared.min(f64::INFINITY)
     }
 
     /// `constant + scale · squared_distance` for each frame of a block with no gaps.
@@ -97,8 +107,8 @@ impl Metric {
         }
         let form = self.forms.get::<Lazy<F>>().get_or_init(|| match &self.whitening {
             Whitening::Diagonal(factors) => QuadraticForm::diagonal(&self.mean, factors),
-            Whitening::Triangular(matrix) => {
-                QuadraticForm::triangular(&self.mean, |row, column| matrix[(row, column)])
+            Whitening::Triangular(transposed) => {
+                QuadraticForm::triangular(&self.mean, |row, column| transposed[(column, row)])
             }
         });
         block.kernels().quadratic(form, block.columns(), constant, scale, out);
