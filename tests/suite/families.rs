@@ -428,6 +428,7 @@ fn extreme_parameters_keep_their_digits_and_their_samples() {
         -11.765575877043184,
         1e-10,
     );
+    assert_close(Beta::new(5e7, 2e7).unwrap().log_density(&[0.7143]), 8.87271126613414, 1e-10);
     assert_close(
         alone(VonMises::new(1.0, 1e308).unwrap()).sample(&mut rng(1), 1).unwrap().values()[0],
         1.0,

@@ -1,6 +1,7 @@
 //! What only long sequences and extreme values show.
 
 use hmmkit::emission::Gaussian;
+use hmmkit::rand::RngExt;
 use hmmkit::{Chain, Hmm, score_matrix};
 
 use crate::contract::{assert_close, assert_exact, corpus};
@@ -138,5 +139,30 @@ fn a_sequence_scored_from_both_ends_matches_the_oracle() {
         assert_close(score_matrix(&models, &[&table]).unwrap().row(0)[0], expected, 1e-10 * size);
         let single = corpus::<f32>(&[table], states);
         assert_close(score_matrix(&models, &single).unwrap().row(0)[0], expected, 1e-5 * size);
+    }
+}
+
+#[test]
+fn models_that_share_a_long_sequence_each_get_their_own_score() {
+    // These forget at once, after the first halo, and never; the last finds the sequence impossible.
+    let chains = [
+        Chain::ergodic(2, 0.5),
+        Chain::ergodic(2, 0.9),
+        Chain::left_to_right(2, 0.9),
+        Chain::ergodic(2, 1.0 - 1e-9),
+    ];
+    let mut models: Vec<_> = chains.map(|chain| Hmm::precomputed(chain.unwrap())).into();
+    let stuck = Chain::new([[1.0, 0.0], [0.5, 0.5]]).unwrap().with_initial([1.0, 0.0]).unwrap();
+    models.push(Hmm::precomputed(stuck));
+    let rng = &mut rng(1);
+    let mut table: Table = (0..9000).map(|_| vec![-rng.random::<f64>(), -0.5]).collect();
+    table[8999][0] = f64::NEG_INFINITY;
+
+    let many: Vec<_> = models.iter().cycle().take(45).cloned().collect();
+    let scores = score_matrix(&many, std::slice::from_ref(&table)).unwrap().into_vec();
+    for (index, model) in models.iter().enumerate() {
+        let answers = oracle::recursions(model.chain(), &table);
+        let expected = answers.map_or(f64::NEG_INFINITY, |answers| answers.gains.iter().sum());
+        scores[index..].iter().step_by(5).for_each(|&score| assert_close(score, expected, 1e-7));
     }
 }

@@ -99,3 +99,25 @@ fn nearly_equal_columns_cost_a_marginal_without_them_no_digits() {
     let gaussian = |mean, matrix| Gaussian::new(mean, matrix).unwrap();
     assert_marginals(gaussian, (&DVector::zeros(5), &matrix), &frames, 1e-10);
 }
+
+#[test]
+fn a_missing_column_leaves_no_trace_of_its_mean_or_its_likeness() {
+    let gaussian = |mean, matrix| Gaussian::new(mean, matrix).unwrap();
+    for (mean, correlation) in [(1.7e12, 0.999), (1e9, 1.0 - 1e-11), (1e15, 0.5)] {
+        let matrix = DMatrix::from_vec(2, 2, vec![1.0, correlation, correlation, 1.0]);
+        let mean = DVector::from_vec(vec![0.0, mean]);
+        assert_marginals(gaussian, (&mean, &matrix), &vec![vec![0.7, f64::NAN]], 1e-10);
+    }
+    for (seed, noise) in (0..20).zip([1e-9, 1e-10, 1e-11, 1e-13].into_iter().cycle()) {
+        let rng = &mut rng(seed);
+        let root = DMatrix::<f64>::from_fn(6, 3, |_, _| rng.random_range(-1.0..1.0));
+        let matrix = &root * root.transpose() + DMatrix::identity(6, 6) * noise;
+        let only = |seen| (0..6).map(|k| if k == seen { 0.7 } else { f64::NAN }).collect();
+        assert_marginals(
+            gaussian,
+            (&DVector::zeros(6), &matrix),
+            &(0..6).map(only).collect(),
+            1e-10,
+        );
+    }
+}

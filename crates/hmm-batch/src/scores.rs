@@ -9,8 +9,8 @@ use crate::pool::{Pool, try_each};
 /// The most models in one task. They share the cost of reading the tile, and their parameters
 /// share the cache.
 const MODELS_PER_TASK: usize = 16;
-/// With fewer tiles than this, each model is a task, so that threads have enough to share.
-const FEW_TILES: usize = 4;
+/// Few tiles are shared out among this many tasks at least, so that threads have enough to do.
+const LEAST_TASKS: usize = 8;
 
 /// Log-likelihoods, with a row for each sequence and a column for each model.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,11 +65,9 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     }
     let width = common_width("model", models.iter().map(Hmm::width))?;
     let tiles = Tile::plan(Piece::all(sequences, width)?, S::Float::LANES);
-    let group = if tiles.len() < FEW_TILES {
-        1
-    } else {
-        models.len().div_ceil(models.len().div_ceil(MODELS_PER_TASK))
-    };
+    let groups =
+        models.len().div_ceil(MODELS_PER_TASK).max(LEAST_TASKS.div_ceil(tiles.len().max(1)));
+    let group = models.len().div_ceil(groups);
 
     // Each task has its own stretch of one buffer, and the rows are put in order afterwards.
     let mut by_tile = vec![0.0; sequences.count() * models.len()];

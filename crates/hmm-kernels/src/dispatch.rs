@@ -100,6 +100,11 @@ kernels! { |isa|
         moments::moments::<V>(isa, frames, weights, mean, scatter)
     }
 
+    /// The weight, the mean and the scatter of each column, over the frames in which it is not NaN.
+    fn present_moments(frames: Columns<'_, F>, weights: &[F], out: &mut [[f64; 3]]) {
+        moments::present_moments::<V>(isa, frames, weights, out)
+    }
+
     /// Takes the next steps of a forward pass. Column `j` of `table` holds the log-densities of
     /// state `j`, step after step, with one value for each lane of the pass.
     fn forward(pass: &mut Forward<'_, F>, table: Columns<'_, F>, history: &mut History<F>) {

@@ -4,6 +4,8 @@
 //! `Σ w x² − (Σ w x)² / Σ w` cancels on data far from zero, so `x` is taken relative to the heaviest
 //! frame. That frame's own term is a part of the scatter, so at most `Σ w / max w` times it cancels.
 
+use num_traits::{Float as _, Zero};
+
 use crate::simd::{Isa, Line, Vector, strips, unroll};
 use crate::{Buffer, Columns};
 
@@ -23,46 +25,28 @@ pub(crate) fn moments<V: Vector>(
 ) -> f64 {
     let width = mean.len();
     assert_eq!((frames.values.len(), frames.len), (width * frames.stride, weights.len()));
-    let (whole, tail) = weights.split_at(weights.len() / V::LEN * V::LEN);
-    let tail = V::load_partial(isa, tail);
-    let (mut sum, mut heaviest) = (tail, tail);
-    for weight in whole.chunks_exact(V::LEN) {
-        (sum, heaviest) = (sum + V::load(isa, weight), heaviest.max(V::load(isa, weight)));
-    }
-    let total: f64 = sum.reduce_sum().into();
+    let (total, heaviest) = weigh::<V>(isa, weights);
     if total == 0.0 || width == 0 {
         mean.fill(0.0);
         scatter.fill(0.0);
         return total;
     }
-
-    let (heaviest, mut origin) = (V::splat(isa, heaviest.reduce_max()), 0);
-    for (index, weight) in weights.chunks(V::LEN).enumerate() {
-        let lanes = V::bits(heaviest.le(V::load_partial(isa, weight)));
-        if lanes != 0 {
-            origin = index * V::LEN + lanes.trailing_zeros() as usize;
-            break;
-        }
-    }
-    let origin = |k: usize| frames.values[k * frames.stride + origin];
+    let heaviest = position(isa, weights, heaviest);
+    let origin = |k: usize| frames.values[k * frames.stride + heaviest];
 
     if scatter.len() <= width {
-        for (first, count) in strips(width, columns_per_strip::<V::Isa>()) {
-            unroll!(N = count, at most columns_per_strip::<V::Isa>(), {
-                let columns = frames.slice(first..first + N);
-                let origins = std::array::from_fn(|k| origin(first + k));
-                let sums = column_sums::<V, N>(isa, columns, origins, whole, tail);
-                for (k, [sum, squares]) in (first..).zip(sums) {
-                    mean[k] = sum.reduce_sum().into();
-                    if let Some(scatter) = scatter.get_mut(k) {
-                        *scatter = squares.reduce_sum().into();
-                    }
+        each_column::<V, false>(
+            isa,
+            (frames, width),
+            weights,
+            origin,
+            |k, _, [_, sum, squares]| {
+                mean[k] = sum;
+                if let Some(scatter) = scatter.get_mut(k) {
+                    *scatter = (squares - sum / total * sum).max(0.0);
                 }
-            });
-        }
-        for (scatter, sum) in scatter.iter_mut().zip(&*mean) {
-            *scatter = (*scatter - sum / total * sum).max(0.0);
-        }
+            },
+        );
     } else {
         if V::Isa::ACCUMULATORS > 4 {
             products::<V, 3>(isa, frames, weights, origin, mean, scatter);
@@ -83,44 +67,120 @@ pub(crate) fn moments<V: Vector>(
     total
 }
 
-/// Each column keeps two sums and its origin in registers.
+/// For each column, over the frames in which it is not NaN: the weight, the mean and the scatter.
+#[inline(always)]
+pub(crate) fn present_moments<V: Vector>(
+    isa: V::Isa,
+    frames: Columns<'_, V::Float>,
+    weights: &[V::Float],
+    out: &mut [[f64; 3]],
+) {
+    assert_eq!((frames.values.len(), frames.len), (out.len() * frames.stride, weights.len()));
+    let heaviest = position(isa, weights, weigh::<V>(isa, weights).1);
+    let origin = |k: usize| {
+        let (mut found, mut most) = (frames.column(k)[heaviest], V::Float::zero());
+        for (&x, &weight) in frames.column(k).iter().zip(if found.is_nan() { weights } else { &[] })
+        {
+            if weight > most && !x.is_nan() {
+                (found, most) = (x, weight);
+            }
+        }
+        found
+    };
+    each_column::<V, true>(
+        isa,
+        (frames, out.len()),
+        weights,
+        origin,
+        |k, origin, [total, sum, squares]| {
+            let moments = [total, origin + sum / total, (squares - sum / total * sum).max(0.0)];
+            out[k] = if total > 0.0 { moments } else { [0.0; 3] };
+        },
+    );
+}
+
+/// The sum of the weights, and the largest in every lane.
+#[inline(always)]
+fn weigh<V: Vector>(isa: V::Isa, weights: &[V::Float]) -> (f64, V) {
+    let (whole, tail) = split::<V>(isa, weights);
+    let (mut sum, mut heaviest) = (tail, tail);
+    for weight in whole {
+        (sum, heaviest) = (sum + V::read(isa, weight), heaviest.max(V::read(isa, weight)));
+    }
+    (sum.reduce_sum().into(), V::splat(isa, heaviest.reduce_max()))
+}
+
+#[inline(always)]
+fn position<V: Vector>(isa: V::Isa, weights: &[V::Float], heaviest: V) -> usize {
+    for (index, weight) in weights.chunks(V::LEN).enumerate() {
+        let lanes = V::bits(heaviest.le(V::load_partial(isa, weight)));
+        if lanes != 0 {
+            return index * V::LEN + lanes.trailing_zeros() as usize;
+        }
+    }
+    0
+}
+
+/// The weights that fill whole vectors, and the rest.
+#[inline(always)]
+fn split<V: Vector>(isa: V::Isa, weights: &[V::Float]) -> (&[Line<V>], V) {
+    let count = weights.len() / V::LEN;
+    (V::lines(weights, count), V::load_partial(isa, &weights[count * V::LEN..]))
+}
+
+/// Each column keeps its sums and its origin in registers.
 const fn columns_per_strip<I: Isa>() -> usize {
     if I::ACCUMULATORS > 4 { 4 } else { I::ACCUMULATORS / 2 }
 }
 
-/// `Σ w d` and `Σ w d²` for `N` columns, where `d = x − origin`. The weights that fill `whole`
-/// vectors come apart from the rest.
+/// Hands each column's origin, `Σ w`, `Σ w d` and `Σ w d²` to `take`, where `d = x − origin`. `Σ w` is
+/// summed only if there may be `GAPS`, which then have no weight.
 #[inline(always)]
-fn column_sums<V: Vector, const N: usize>(
+fn each_column<V: Vector, const GAPS: bool>(
     isa: V::Isa,
-    frames: Columns<'_, V::Float>,
-    origins: [V::Float; N],
-    whole: &[V::Float],
-    tail: V,
-) -> [[V; 2]; N] {
-    let zero = V::zero(isa);
-    let whole = V::lines(whole, whole.len() / V::LEN);
+    (frames, width): (Columns<'_, V::Float>, usize),
+    weights: &[V::Float],
+    origin: impl Fn(usize) -> V::Float,
+    mut take: impl FnMut(usize, f64, [f64; 3]),
+) {
+    let ((whole, tail), zero) = (split::<V>(isa, weights), V::zero(isa));
     let column = |k: usize| &frames.values[k * frames.stride..];
-    let mut columns = [whole; N];
-    for (k, lines) in columns.iter_mut().enumerate() {
-        *lines = V::lines(column(k), whole.len());
+    for (first, count) in strips(width, columns_per_strip::<V::Isa>()) {
+        unroll!(N = count, at most columns_per_strip::<V::Isa>(), {
+            let (mut columns, mut origins, mut sums) = ([whole; N], [zero; N], [[zero; 3]; N]);
+            for k in 0..N {
+                columns[k] = V::lines(column(first + k), whole.len());
+                origins[k] = V::splat(isa, origin(first + k));
+            }
+            for (index, weight) in whole.iter().enumerate() {
+                for k in 0..N {
+                    let d = V::read(isa, &columns[k][index]) - origins[k];
+                    add::<V, GAPS>(isa, &mut sums[k], V::read(isa, weight), d);
+                }
+            }
+            for k in 0..N {
+                if !frames.len.is_multiple_of(V::LEN) {
+                    let d = V::get(isa, column(first + k), whole.len()) - origins[k];
+                    add::<V, GAPS>(isa, &mut sums[k], tail, V::select(zero.lt(tail), d, zero));
+                }
+                let [total, sum, squares] = sums[k];
+                take(first + k, origins[k].to_array()[0].into(), [total.reduce_sum().into(), sum.reduce_sum().into(), squares.reduce_sum().into()]);
+            }
+        });
     }
-    let mut sums = [[zero; 2]; N];
-    for (index, weight) in whole.iter().enumerate() {
-        for k in 0..N {
-            let d = V::read(isa, &columns[k][index]) - V::splat(isa, origins[k]);
-            add(&mut sums[k], V::read(isa, weight), d);
-        }
-    }
-    for k in 0..if frames.len.is_multiple_of(V::LEN) { 0 } else { N } {
-        let d = V::get(isa, column(k), whole.len()) - V::splat(isa, origins[k]);
-        add(&mut sums[k], tail, V::select(zero.lt(tail), d, zero));
-    }
-    sums
 }
 
 #[inline(always)]
-fn add<V: Vector>([sum, squares]: &mut [V; 2], weight: V, d: V) {
+fn add<V: Vector, const GAPS: bool>(
+    isa: V::Isa,
+    [total, sum, squares]: &mut [V; 3],
+    weight: V,
+    mut d: V,
+) {
+    if GAPS {
+        *total = *total + V::select(d.equals(d), weight, V::zero(isa));
+        d = V::select(d.equals(d), d, V::zero(isa));
+    }
     (*sum, *squares) = (*sum + d * weight, (d * weight).mul_add(d, *squares));
 }
 

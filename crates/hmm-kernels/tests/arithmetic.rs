@@ -222,6 +222,23 @@ fn moments_match<F: Float>(kernels: &dyn Kernels<F>) {
                 "{found} for {expected}"
             );
         };
+        // Each column lacks other frames, and some lack the heaviest.
+        let (mut holed, mut found) = (values.clone(), vec![[f64::NAN; 3]; width]);
+        let lacks = |t: usize, k: usize| (t + k).is_multiple_of(4);
+        for (k, column) in holed.chunks_mut(Columns::<F>::stride(len)).enumerate() {
+            (0..len).filter(|&t| lacks(t, k)).for_each(|t| column[t] = F::nan());
+        }
+        kernels.present_moments(Columns::new(&holed, len), &weights, &mut found);
+        for (k, [weight, mean, scatter]) in found.into_iter().enumerate() {
+            let present =
+                (0..len).filter(|&t| !lacks(t, k)).map(|t| (weights[t].into(), rows[t][k]));
+            let sum = |term: &dyn Fn(f64) -> f64| {
+                present.clone().map(|(w, x): (f64, _)| w * term(x)).sum()
+            };
+            assert_close(weight, sum(&|_| 1.0), total);
+            assert_close(mean * weight, sum(&|x| x), 1000.0 * total);
+            assert_close(scatter, sum(&|x| (x - mean).powi(2)), 1000.0 * total);
+        }
         for entries in [0, width, width * width] {
             let (mut mean, mut scatter) = (vec![f64::NAN; width], vec![f64::NAN; entries]);
             assert_close(

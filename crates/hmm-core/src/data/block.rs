@@ -16,7 +16,8 @@ use crate::{Backend, Float, Statistics};
 /// Many frames, for an emission to handle in one call.
 ///
 /// They come in no useful order: they may be consecutive frames of one sequence, or the same steps
-/// of many, and some may be repeated to fill a vector.
+/// of many. Some may be repeated, to fill a vector or to stand in for frames that are wholly
+/// missing. In training those have a weight of zero.
 pub struct Block<'a, O: Observation + ?Sized + 'a = [f64]> {
     pub(super) view: O::View<'a>,
     pub(super) len: usize,
@@ -41,8 +42,8 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         O::frames(self.view)
     }
 
-    /// Calls [`Emission::log_densities`] on the frames that are not wholly missing, and gives the
-    /// others a log-density of zero. This is how a combinator calls a part that sees fewer columns.
+    /// Calls [`Emission::log_densities`] with stand-ins for the frames that are wholly missing, and
+    /// gives those a log-density of zero. This is how a combinator calls a part that sees fewer columns.
     pub fn score<E: Emission<Observation = O>, F: Float>(self, emission: &E, out: &mut [F]) {
         let Some(blanks) = self.blanks() else {
             return emission.log_densities(self, out);
@@ -51,7 +52,7 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         blanks.frames.iter().for_each(|&frame| out[frame] = F::zero());
     }
 
-    /// Calls [`Trainable::accumulate`] on the frames that are not wholly missing.
+    /// Calls [`Trainable::accumulate`] likewise, with no weight on the stand-ins.
     pub fn accumulate<E: Trainable<Observation = O>>(
         self,
         emission: &E,
@@ -63,7 +64,7 @@ impl<'a, O: Observation + ?Sized> Block<'a, O> {
         });
     }
 
-    /// Calls `visit` with weights for the frames that are not wholly missing, if there are any.
+    /// The same for `visit`, unless every frame is missing.
     pub(crate) fn with_present<T>(
         self,
         weights: &[f64],
@@ -158,14 +159,14 @@ impl<'a> Block<'a> {
     /// Whether any value is missing.
     #[inline]
     pub fn has_missing(&self) -> bool {
-        struct HasGaps(bool);
+        struct HasMissing(bool);
         let scan = || {
-            HasGaps(
+            HasMissing(
                 (0..self.width())
                     .any(|column| !self.kernels::<f64>().all_finite(self.column(column))),
             )
         };
-        self.view.store.has_gaps && self.shared(scan).0
+        self.view.store.has_missing && self.shared(scan).0
     }
 
     /// A value that depends on the frames alone, such as their logarithms. It is made once for each

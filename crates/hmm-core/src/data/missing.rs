@@ -1,7 +1,7 @@
 //! Where a block's values are missing, found once for every state of every model.
 //!
-//! Nothing is scored around a gap. Gaps get stand-ins, the block is scored whole, and the results
-//! are then corrected where the gaps were. So a state pays for the gaps, and not for the rest.
+//! Gaps get stand-ins, the block is scored whole, and the results are then corrected where the gaps
+//! were. So a state pays for each gap, and the rest keeps its speed.
 
 use std::cell::{OnceCell, RefCell, RefMut};
 use std::rc::Rc;
@@ -29,20 +29,21 @@ impl Blanks {
     }
 
     fn new<F: Float>(block: Block<'_>) -> Self {
-        let is_blank =
-            |frame: usize| (0..block.width()).all(|k| block.column::<F>(k)[frame].is_nan());
+        let rest: Vec<_> = (1..block.width()).map(|column| block.column::<F>(column)).collect();
         let mut frames = Vec::new();
         block.kernels::<F>().find_nans(block.column(0), &mut frames);
-        frames.retain(|&frame| is_blank(frame));
+        frames.retain(|&frame| rest.iter().all(|column| column[frame].is_nan()));
         let store = (1..block.len()).contains(&frames.len()).then(|| {
-            let others = (0..block.len()).filter(|&frame| !is_blank(frame)).cycle();
+            let mut blanks = frames.iter().peekable();
+            let others =
+                (0..block.len()).filter(move |frame| blanks.next_if_eq(&frame).is_none()).cycle();
             let stand_ins: Vec<_> = frames.iter().copied().zip(others).collect();
             let store =
                 ColumnStore::from_columns(block.len(), block.width(), |k, out: &mut [F]| {
                     out.copy_from_slice(block.column(k));
                     stand_ins.iter().for_each(|&(frame, other)| out[frame] = out[other]);
                 });
-            if block.width() > 1 { store.with_gaps() } else { store }
+            if block.width() > 1 { store.with_missing() } else { store }
         });
         Self { frames, store }
     }
@@ -89,12 +90,12 @@ impl Gaps {
         self.starts.windows(2).map(|ends| &self.frames[ends[0]..ends[1]])
     }
 
-    /// The block in `f64`, with each gap of a column holding its `stand_in`.
-    pub fn filled(&self, stand_in: impl Fn(usize) -> f64) -> RefMut<'_, ColumnStore> {
+    /// The block in `f64`, with `stand_in(column, frame)` in each gap. There is one such copy, so
+    /// it must be dropped before the next is asked for.
+    pub fn filled(&self, stand_in: impl Fn(usize, usize) -> f64) -> RefMut<'_, ColumnStore> {
         let mut copy = self.copy.borrow_mut();
         for (index, (column, frames)) in copy.columns_mut().zip(self.by_column()).enumerate() {
-            let value = stand_in(index);
-            frames.iter().for_each(|&frame| column[frame] = value);
+            frames.iter().for_each(|&frame| column[frame] = stand_in(index, frame));
         }
         copy
     }

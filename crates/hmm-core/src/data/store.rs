@@ -52,7 +52,7 @@ pub struct ColumnStore {
     /// Whether the data came as `f32`.
     pub(super) single: bool,
     /// Whether any value is NaN.
-    pub(super) has_gaps: bool,
+    pub(super) has_missing: bool,
     columns: PerFloat<Lazy<f32>, Lazy<f64>>,
     rows: OnceCell<Vec<f64>>,
     pub(super) cache: Cache,
@@ -130,8 +130,8 @@ impl ColumnStore {
     }
 
     /// The same store, which may hold NaN.
-    pub(crate) fn with_gaps(self) -> Self {
-        Self { has_gaps: true, ..self }
+    pub(crate) fn with_missing(self) -> Self {
+        Self { has_missing: true, ..self }
     }
 
     /// Notes whether values are missing. An infinite one is an error: its row, column and value.
@@ -139,8 +139,8 @@ impl ColumnStore {
         &mut self,
         backend: Backend,
     ) -> Result<(), (usize, usize, f64)> {
-        self.has_gaps = !backend.kernels().all_finite(self.buffer::<F>());
-        if !self.has_gaps || backend.kernels().none_infinite(self.buffer::<F>()) {
+        self.has_missing = !backend.kernels().all_finite(self.buffer::<F>());
+        if !self.has_missing || backend.kernels().none_infinite(self.buffer::<F>()) {
             return Ok(());
         }
         let columns = self.columns::<F>();

@@ -181,7 +181,7 @@ pub fn check_scoring<E: Emission>(
                 let values: Vec<_> = rows.frames().flatten().map(|&x| x as f32).collect();
                 rounded = ColumnStore::from_rows(Frames::flat(&values, rows.width()), backend);
             }
-            let rounded = rounded.with_gaps();
+            let rounded = rounded.with_missing();
             compare::<E, f32>(
                 emission,
                 E::Observation::from_rows(rounded.block(backend)).unwrap_or(block),

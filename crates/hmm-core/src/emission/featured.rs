@@ -73,10 +73,14 @@ struct Table<Family> {
 fn table<const N: usize, Family: Featured<N>>(block: Block<'_>) -> Rc<Table<Family>> {
     block.shared(|| {
         let values = block.column::<f64>(0);
-        let is_blurred = |x: f64| Family::COUNTS && count::is_blurred(block, x);
-        let is_outside = |&(_, &x): &(usize, &f64)| !Family::supports(x) || is_blurred(x);
+        let is_blurred = |x: f64| Family::COUNTS & count::is_blurred(block, x);
+        let is_outside = |x: f64| !Family::supports(x) | is_blurred(x);
         let verdict = |(t, &x)| (t, if is_blurred(x) { f64::NAN } else { f64::NEG_INFINITY });
-        let outside: Vec<_> = values.iter().enumerate().filter(is_outside).map(verdict).collect();
+        // A search that cannot stop early is vectorised.
+        let suspects =
+            if values.iter().fold(false, |any, &x| any | is_outside(x)) { values } else { &[] };
+        let outside = suspects.iter().enumerate().filter(|&(_, &x)| is_outside(x));
+        let outside: Vec<_> = outside.map(verdict).collect();
 
         let mut features = ColumnStore::from_columns(block.len(), N, |_, column| {
             column.copy_from_slice(values);

@@ -6,12 +6,14 @@ use std::sync::LazyLock;
 pub(super) use libm::lgamma as ln_gamma;
 pub(super) use statrs::function::gamma::digamma;
 
+use super::discrete::count;
+
 /// `ln n!` for a whole `n`.
 #[inline]
 pub(super) fn ln_factorial(n: f64) -> f64 {
     static SMALL: LazyLock<Vec<f64>> =
         LazyLock::new(|| (1..=2048).map(|n| ln_gamma(f64::from(n))).collect());
-    SMALL.get(n as u32 as usize).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
+    SMALL.get(count::short_index(n)).copied().unwrap_or_else(|| ln_gamma(n + 1.0))
 }
 
 /// `ln n!` in two parts: `n ln n − n`, and the rest.
@@ -30,12 +32,26 @@ pub(super) fn stirling(n: f64) -> (f64, f64) {
             },
         )
     }
-    SMALL.get(n as u32 as usize).copied().unwrap_or_else(|| parts(n))
+    SMALL.get(count::short_index(n)).copied().unwrap_or_else(|| parts(n))
 }
 
 /// The tail of Stirling's series, exact to rounding from 100 up.
-pub(super) fn stirling_tail(z: f64) -> f64 {
+fn stirling_tail(z: f64) -> f64 {
     (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * z * z)) / (z * z)) / z
+}
+
+/// Above this shape `k`, the terms of `k ln x − x − ln Γ(k)` would cancel near `x = k` to worse than
+/// 1e-12. There it is [`gamma_peak`] less [`gamma_drop`].
+pub(super) const LARGE_SHAPE: f64 = 1e3;
+
+/// That sum at `x = k`.
+pub(super) fn gamma_peak(shape: f64) -> f64 {
+    0.5 * (shape / TAU).ln() - stirling_tail(shape)
+}
+
+/// How much less it is at `x = k + apart`.
+pub(super) fn gamma_drop(shape: f64, apart: f64) -> f64 {
+    apart - shape * (apart / shape).ln_1p()
 }
 
 /// `ln Γ(a + n) − ln Γ(a)`. For a large `a` the two would cancel, so Stirling's series is
@@ -83,7 +99,8 @@ pub(super) fn peak(mut ends: [f64; 2], guess: f64, slope: impl Fn(f64) -> f64) -
             _ if (ends[0]..=ends[1]).contains(&stridden) => stridden,
             _ => ends[0].sqrt() * ends[1].sqrt(),
         };
-        stride *= 1.1 * stride;
+        // 1, 1.1, 1.3, 1.9, 4.2, 19, 400: short while the guess may be good, and then ever longer.
+        stride = 1.1 * stride.powi(2);
         let found = slope(next);
         if is_near && found == 0.0 {
             return next;

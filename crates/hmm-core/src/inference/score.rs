@@ -1,5 +1,7 @@
 //! The log-likelihood, `ln Σ over paths P(path, frames)`, by the forward pass alone.
 
+use std::borrow::Borrow;
+
 use hmm_kernels::trellis::{Forward, History};
 
 use super::reader::Reader;
@@ -42,64 +44,90 @@ pub fn score_tile<E: Emission, F: Float>(
     scores: &mut [f64],
 ) -> Result<(), (usize, Error)> {
     let cuts = |model: &Hmm<E>| Windows::cuts(model.chain(), tile, F::LANES, false);
-    let has_halves = |model| halves::suit(model, tile, executor);
-    if models.iter().all(|model| cuts(model).next().is_none() && !has_halves(model)) {
-        return score_straight(models, tile, &mut Seams::default(), scores);
+    let has_cuts = |model: &&Hmm<E>| cuts(model).next().is_some();
+    let forgetful = models.iter().find(has_cuts);
+    // Several models are better off sharing their frames than halving them.
+    let has_halves = matches!(models, [model] if halves::suit(model, tile, executor));
+    if forgetful.is_none() && !has_halves {
+        return score_straight(models, tile, &mut [], scores);
     }
-    for (index, (model, score)) in models.chunks(1).zip(scores.chunks_mut(1)).enumerate() {
-        let joined = cuts(&model[0]).find_map(|cut| score_windows(&model[0], tile, cut, executor));
-        let from_halves =
-            || has_halves(&model[0]).then(|| halves::score(&model[0], tile, executor))?;
-        match joined.map(Stretch::score).or_else(from_halves) {
-            Some(joined) => score[0] = joined,
-            None => score_straight(model, tile, &mut Seams::default(), score)
-                .map_err(|(_, error)| (index, error))?,
+
+    // The tile is one sequence, and no score is NaN.
+    scores.fill(f64::NAN);
+    let open = |scores: &[f64], only_cut: bool| -> (Vec<_>, Vec<_>) {
+        let open = models.iter().enumerate().filter(|&(index, _)| scores[index].is_nan());
+        open.filter(|(_, model)| !only_cut || has_cuts(model)).unzip()
+    };
+    for cut in forgetful.into_iter().flat_map(cuts) {
+        let (indices, models) = open(scores, true);
+        if models.is_empty() {
+            break;
+        }
+        for (index, whole) in indices.into_iter().zip(score_windows(&models, tile, cut, executor)) {
+            scores[index] = whole.map_or(f64::NAN, Stretch::score);
         }
     }
+    if has_halves && scores[0].is_nan() {
+        scores[0] = halves::score(&models[0], tile, executor).unwrap_or(f64::NAN);
+    }
+    let (indices, models) = open(scores, false);
+    let mut rest = vec![0.0; models.len()];
+    score_straight(&models, tile, &mut [], &mut rest).map_err(|(k, error)| (indices[k], error))?;
+    indices.into_iter().zip(rest).for_each(|(index, score)| scores[index] = score);
     Ok(())
 }
 
-/// The forward pass over the windows of one cut, if their seams hold.
+/// Each model's forward pass over the windows of one cut, if its seams hold. If none do, nothing.
 pub(crate) fn score_windows<E: Emission, F: Float>(
-    model: &Hmm<E>,
+    models: &[&Hmm<E>],
     tile: &Tile<'_, E::Observation, F>,
     cut: Windows,
     executor: &impl Executor,
-) -> Option<Stretch> {
-    let (whole, ()) =
-        cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
-            let mut scores = vec![0.0; shares.len()];
-            score_straight(std::slice::from_ref(model), windows, &mut seams, &mut scores).ok()?;
-            Some((seams.join::<F>(windows.lengths(), scores)?, ()))
-        })?;
-    Some(whole)
+) -> Vec<Option<Stretch>> {
+    let found = cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, seams| {
+        let (mut seams, mut scores) =
+            (vec![seams; models.len()], vec![0.0; models.len() * shares.len()]);
+        score_straight(models, windows, &mut seams, &mut scores).ok()?;
+        let join = |(seams, scores): (Seams, &[f64])| {
+            seams.join::<F>(windows.lengths(), scores.iter().copied())
+        };
+        let joined: Vec<_> = seams.into_iter().zip(scores.chunks(shares.len())).map(join).collect();
+        joined.iter().any(Option::is_some).then_some(joined)
+    });
+    found.unwrap_or_default()
 }
 
+/// There are `seams` for each model, or none.
 fn score_straight<E: Emission, F: Float>(
-    models: &[Hmm<E>],
+    models: &[impl Borrow<Hmm<E>>],
     tile: &Tile<'_, E::Observation, F>,
-    seams: &mut Seams,
+    seams: &mut [Seams],
     scores: &mut [f64],
 ) -> Result<(), (usize, Error)> {
-    let Some(most_states) = models.iter().map(Hmm::states).max() else {
+    let models = || models.iter().map(Borrow::borrow);
+    let Some(largest) = models().max_by_key(|model: &&Hmm<E>| model.states()) else {
         return Ok(());
     };
-    let mut reader = Reader::new(tile, models[0].backend(), most_states);
+    let mut reader = Reader::new(tile, largest.backend(), largest.states());
     let mut history = History::default();
-    let mut passes: Vec<_> =
-        models.iter().map(|model| Forward::new(model.chain().prepared(), tile.lengths())).collect();
+    let mut passes: Vec<_> = models()
+        .map(|model| (model, Forward::new(model.chain().prepared(), tile.lengths())))
+        .collect();
 
     for steps in reader.blocks(0..tile.steps()) {
-        for (index, (model, pass)) in models.iter().zip(&mut passes).enumerate() {
+        for (index, (model, pass)) in passes.iter_mut().enumerate() {
             let table = reader.table(model, steps.clone()).map_err(|error| (index, error))?;
             model.backend().kernels().forward(pass, table, &mut history);
-            seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
+            if let Some(seams) = seams.get_mut(index) {
+                seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
+            }
         }
     }
 
-    for (index, row) in scores.chunks_exact_mut(tile.lengths().len()).enumerate() {
+    let rows = scores.chunks_exact_mut(tile.lengths().len());
+    for (index, (row, (model, pass))) in rows.zip(&passes).enumerate() {
         for (lane, score) in row.iter_mut().enumerate() {
-            let verdict = reader.verdict(&models[index], lane, passes[index].outcome(lane));
+            let verdict = reader.verdict(model, lane, pass.outcome(lane));
             *score = verdict.map_err(|error| (index, error))?.unwrap_or(f64::NEG_INFINITY);
         }
     }

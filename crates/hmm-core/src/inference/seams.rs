@@ -5,6 +5,7 @@
 //! logarithms. So if they differ by a constant at the seam, they do ever after. Likewise backwards,
 //! no step widens the difference between two smoothed rows, and two best paths that meet stay one.
 
+use super::Summand;
 use crate::Float;
 
 /// A row of logarithms less an offset, and that offset.
@@ -24,7 +25,7 @@ struct Side {
 }
 
 /// Watches a pass over a tile. By default it notes nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Seams {
     /// The first of the windows' own steps, and the first after them.
     steps: Option<[usize; 2]>,
@@ -90,7 +91,7 @@ impl Seams {
             })
         };
         let windows = self.lanes.into_iter().zip(lengths).zip(scores).map(window);
-        windows.reduce(|before, after| before?.then(after?))?
+        windows.reduce(|before, after| before?.plus(after?))?
     }
 }
 
@@ -104,13 +105,23 @@ pub(crate) struct Stretch {
     tolerance: f64,
 }
 
-impl Stretch {
-    /// This and the next, if the seam between them holds.
-    pub fn then(self, after: Self) -> Option<Self> {
+impl Summand for Stretch {
+    fn plus(self, after: Self) -> Option<Self> {
         let shift = self.shift + self.exit.above(&after.entry, self.tolerance)? + after.shift;
         Some(Self { entry: self.entry, shift, ..after })
     }
+}
 
+/// Those of several models, which is worth going on with while any holds.
+impl Summand for Vec<Option<Stretch>> {
+    fn plus(self, later: Self) -> Option<Self> {
+        let sums: Self =
+            self.into_iter().zip(later).map(|(ours, theirs)| ours?.plus(theirs?)).collect();
+        sums.iter().any(Option::is_some).then_some(sums)
+    }
+}
+
+impl Stretch {
     /// If `row` agrees with the row at the first seam: what it has become at the last, less an offset,
     /// and that offset. The last window must end at its seam.
     pub fn carry(self, row: Vec<f64>) -> Option<Frontier> {

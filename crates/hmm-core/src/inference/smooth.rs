@@ -42,10 +42,10 @@ pub fn smooth_tile<E: Emission, F: Float>(
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
-            Some((seams.join::<F>(windows.lengths(), scores)?, ()))
+            seams.join::<F>(windows.lengths(), scores)
         })
     });
-    if let Some((whole, ())) = joined {
+    if let Some(whole) = joined {
         return Ok(vec![Ok(whole.score())]);
     }
     let mut shares: Vec<_> =

@@ -72,23 +72,19 @@ pub fn decode_tile<E: Emission, F: Float>(
     let lanes = if model.states() < Viterbi::LEAST_STATES_TO_PRUNE { f64::LANES } else { 1 };
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
-        let (whole, ()) =
-            cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
-                let paths = decode_straight(model, windows, &mut seams).ok()?;
-                let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
-                for (share, path) in shares.iter_mut().zip(&paths) {
-                    share.out.copy_from_slice(&path.states[share.steps.clone()]);
-                }
-                for step in seams.steps().into_iter().flatten() {
-                    let state =
-                        |lane: usize| paths[lane].states.get(step).map(|&state| state as f64);
-                    seams.note_hindsight(step, paths.len(), |lane| {
-                        state(lane).into_iter().collect()
-                    });
-                }
-                let scores = paths.iter().map(|path| path.log_probability);
-                Some((seams.join::<f64>(windows.lengths(), scores)?, ()))
-            })?;
+        let whole = cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
+            let paths = decode_straight(model, windows, &mut seams).ok()?;
+            let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
+            for (share, path) in shares.iter_mut().zip(&paths) {
+                share.out.copy_from_slice(&path.states[share.steps.clone()]);
+            }
+            for step in seams.steps().into_iter().flatten() {
+                let state = |lane: usize| paths[lane].states.get(step).map(|&state| state as f64);
+                seams.note_hindsight(step, paths.len(), |lane| state(lane).into_iter().collect());
+            }
+            let scores = paths.iter().map(|path| path.log_probability);
+            seams.join::<f64>(windows.lengths(), scores)
+        })?;
         Some(Path { states, log_probability: whole.score() })
     });
     match joined {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hmm_kernels::trellis::Probabilities;
 
 use super::Tile;
-use super::seams::{Seams, Stretch};
+use super::seams::Seams;
 use crate::{Chain, Float, Observation};
 
 /// The first halo to try is about this share of the sequence, within these bounds. Halos are powers
@@ -54,12 +54,13 @@ impl Executor for Serial {
 
 /// What a tile of windows finds besides its shares.
 pub(crate) trait Summand: Sized + Send {
+    /// This and what the next windows found, if the two fit together.
     fn plus(self, later: Self) -> Option<Self>;
 }
 
-impl Summand for () {
-    fn plus(self, (): Self) -> Option<Self> {
-        Some(())
+impl<A: Summand, B: Summand> Summand for (A, B) {
+    fn plus(self, later: Self) -> Option<Self> {
+        self.0.plus(later.0).zip(self.1.plus(later.1))
     }
 }
 
@@ -134,14 +135,14 @@ impl Windows {
     }
 
     /// Has `work` do each tile of windows, with its shares of `out`, which holds `per_frame` values
-    /// for each frame. Returns the whole and the sum of what `work` found, if every seam holds.
+    /// for each frame. Returns the sum of what `work` found, if every seam holds.
     pub fn run<'a, O: Observation + ?Sized, F: Float, T: Send, S: Summand>(
         self,
         whole: &Tile<'a, O, F>,
         executor: &impl Executor,
         (mut out, per_frame): (&mut [T], usize),
-        work: impl Fn(&Tile<'a, O, F>, &mut [Share<'_, T>], Seams) -> Option<(Stretch, S)> + Sync,
-    ) -> Option<(Stretch, S)> {
+        work: impl Fn(&Tile<'a, O, F>, &mut [Share<'_, T>], Seams) -> Option<S> + Sync,
+    ) -> Option<S> {
         let Self { frames, lanes, halo, stride, overlap } = self;
         let count = (frames - overlap).div_ceil(stride);
         let window = |k: usize| k * stride..frames.min((k + 1) * stride + overlap);
@@ -173,8 +174,8 @@ fn in_halves<T: Send, S: Summand>(
     tasks: &mut [T],
     executor: &impl Executor,
     failed: &AtomicBool,
-    work: &(impl Fn(&mut T) -> Option<(Stretch, S)> + Sync),
-) -> Option<(Stretch, S)> {
+    work: &(impl Fn(&mut T) -> Option<S> + Sync),
+) -> Option<S> {
     let joined = match tasks {
         _ if failed.load(Ordering::Relaxed) => None,
         [task] => work(task),
@@ -182,9 +183,7 @@ fn in_halves<T: Send, S: Summand>(
             let (first, second) = tasks.split_at_mut(tasks.len() / 2);
             let half = |half| in_halves(half, executor, failed, work);
             let (first, second) = executor.join(|| half(first), || half(second));
-            first
-                .zip(second)
-                .and_then(|(first, second)| first.0.then(second.0).zip(first.1.plus(second.1)))
+            first.zip(second).and_then(|(first, second)| first.plus(second))
         }
     };
     failed.fetch_or(joined.is_none(), Ordering::Relaxed);

@@ -123,7 +123,9 @@ impl FilterState {
         for cut in Windows::cuts(model.chain(), &tile, S::Float::LANES, false) {
             // The gain of the last frame needs the one before it.
             let (cut, frames) = cut.shortened(2);
-            let Some(windows) = score_windows(model, &tile, cut, &Serial) else { continue };
+            let Some(Some(windows)) = score_windows(&[model], &tile, cut, &Serial).pop() else {
+                continue;
+            };
             walk_to(&mut state, frames.start)?;
             if let Some((row, offset)) = windows.carry(state.log_predicted().collect()) {
                 state.set_predicted(&row, offset);

@@ -144,16 +144,14 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         let mut outcomes: Vec<_> = edges.zip(&expectation.moves).chain(ends).map(outcome).collect();
 
         let is_frozen = settings.freezes(Part::Transitions);
-        if settings.stationary {
+        if settings.stationary && is_frozen {
+            return chain.clone();
+        } else if settings.stationary {
             let mut moves = vec![vec![0.0; states]; states];
             for &(from, to, count) in &outcomes[..expectation.moves.len()] {
                 moves[from][to] = count;
             }
-            return if is_frozen {
-                chain.clone()
-            } else {
-                stationary::improve(chain, &moves, &starts)
-            };
+            return stationary::improve(chain, &moves, &starts);
         }
         let mut totals = vec![0.0_f64; states];
         outcomes.iter().for_each(|&(from, _, count)| totals[from] += count);

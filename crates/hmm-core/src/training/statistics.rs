@@ -7,12 +7,10 @@
 //!
 //! Each part is centred on its own mean, so nothing cancels however far the data is from zero.
 
-use hmm_kernels::Buffer;
 use smallvec::{SmallVec, smallvec};
 
 use super::anchor::Anchor;
 use crate::Result;
-use crate::data::Gaps;
 use crate::emission::{Block, Safeguards, Trainable};
 
 /// What an E-step learns about one emission: the total weight, the weighted mean and, if asked for,
@@ -161,14 +159,10 @@ impl Statistics {
         if !block.has_missing() {
             return self.add_block(block, weights);
         }
-        let (gaps, mut present) = (Gaps::of(block), Buffer::from(weights));
-        let filled = gaps.filled(|_| 0.0);
-        for (k, frames) in gaps.by_column().enumerate() {
-            frames.iter().for_each(|&frame| present[frame] = 0.0);
-            let (column, mut mean, mut scatter) = (filled.columns().slice(k..k + 1), [0.0], [0.0]);
-            let weight = block.kernels().moments(column, &present, &mut mean, &mut scatter);
-            self.combine_column(k, weight, mean[0], scatter[0] / weight);
-            frames.iter().for_each(|&frame| present[frame] = weights[frame]);
+        let mut moments = vec![[0.0; 3]; block.width()];
+        block.kernels().present_moments(block.columns(), weights, &mut moments);
+        for (k, [weight, mean, scatter]) in moments.into_iter().enumerate() {
+            self.combine_column(k, weight, mean, scatter / weight);
         }
         self.weight += block.total(weights);
     }

@@ -29,17 +29,19 @@ impl<'a, F: Float, P: Float> Densities<'a, F, P> {
             return Self::InTable(&table.values[step * V::LEN..], table.stride);
         }
         let row_len = transposed.len() / V::LEN;
-        for line in 0..if step.is_multiple_of(V::LEN) { row_len / V::LEN } else { 0 } {
-            let steps = square(
-                isa,
-                #[inline(always)]
-                |lane| match table.values.get((line * V::LEN + lane) * table.stride + step..) {
-                    Some(values) if !values.is_empty() => convert::<V, F>(isa, values),
-                    _ => V::constant(isa, f64::NEG_INFINITY),
-                },
-            );
-            for (later, values) in steps.iter().enumerate().take(V::LEN) {
-                values.put(&mut transposed[later * row_len..], line);
+        if step.is_multiple_of(V::LEN) {
+            for line in 0..row_len / V::LEN {
+                let steps = square(
+                    isa,
+                    #[inline(always)]
+                    |lane| match table.values.get((line * V::LEN + lane) * table.stride + step..) {
+                        Some(values) if !values.is_empty() => convert::<V, F>(isa, values),
+                        _ => V::constant(isa, f64::NEG_INFINITY),
+                    },
+                );
+                for (later, values) in steps.iter().enumerate().take(V::LEN) {
+                    values.put(&mut transposed[later * row_len..], line);
+                }
             }
         }
         Self::Transposed(&transposed[step % V::LEN * row_len..][..row_len])

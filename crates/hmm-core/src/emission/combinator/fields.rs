@@ -79,7 +79,7 @@ impl<T: Sync, E: Emission<Observation = [f64]>, const N: usize> Fields<T, E, N> 
             infinite.iter().for_each(|&t| rows[t] = [f64::NAN; N]);
             let store =
                 ColumnStore::from_rows(Frames::flat(rows.as_flattened(), N), block.backend());
-            Picked { store: store.with_gaps(), infinite }
+            Picked { store: store.with_missing(), infinite }
         })
     }
 }

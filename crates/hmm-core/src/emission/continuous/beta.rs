@@ -10,7 +10,9 @@ use rand::{Rng, RngExt};
 
 use crate::Result;
 use crate::emission::featured::{Featured, concentration, featured};
-use crate::emission::special::{digamma, ln_gamma, ln_rising, peak};
+use crate::emission::special::{
+    LARGE_SHAPE, digamma, gamma_drop, gamma_peak, ln_gamma, ln_rising, peak,
+};
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
 
@@ -52,7 +54,7 @@ impl Beta {
     }
 }
 
-impl Featured<2> for Beta {
+impl Featured<3> for Beta {
     const TYPICAL: f64 = 0.5;
 
     #[inline]
@@ -61,19 +63,32 @@ impl Featured<2> for Beta {
     }
 
     #[inline]
-    fn features(x: f64) -> [f64; 2] {
-        [x.ln(), (-x).ln_1p()]
+    fn features(x: f64) -> [f64; 3] {
+        [x.ln(), (-x).ln_1p(), x]
     }
 
-    fn all_features([logs, rests]: [&mut [f64]; 2], kernels: &dyn Kernels<f64>) {
+    fn all_features([logs, rests, _]: [&mut [f64]; 3], kernels: &dyn Kernels<f64>) {
         kernels.ln(logs);
         rests.iter_mut().for_each(|x| *x = -*x);
         kernels.scaled_ln_1p(rests, 0.0, 1.0);
     }
 
     #[inline]
-    fn kernel(&self, [log, log_rest]: [f64; 2]) -> f64 {
-        (self.alpha - 1.0) * log + (self.beta - 1.0) * log_rest + self.constant
+    fn kernel(&self, [log, log_rest, x]: [f64; 3]) -> f64 {
+        let Self { alpha, beta, constant } = *self;
+        if alpha.min(beta) > LARGE_SHAPE {
+            // That is (alpha + beta) (x − mean).
+            let apart = x * beta - (1.0 - x) * alpha;
+            if apart.abs() < 0.5 * alpha.min(beta) {
+                let peak = gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta);
+                return peak - gamma_drop(alpha, apart) - gamma_drop(beta, -apart) - log - log_rest;
+            }
+        }
+        (alpha - 1.0) * log + (beta - 1.0) * log_rest + constant
+    }
+
+    fn empty_statistics() -> Statistics {
+        Statistics::means(2)
     }
 
     fn fitted(statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<Self> {

@@ -2,19 +2,14 @@
 //!
 //! The M-step solves `ln shape − ψ(shape) = ln mean(x) − mean(ln x)`, and keeps the mean.
 
-use std::f64::consts::TAU;
-
 use hmm_kernels::Kernels;
 use rand::{Rng, RngExt};
 
 use crate::Result;
 use crate::emission::featured::{Featured, concentration, featured};
-use crate::emission::special::{digamma, ln_gamma, stirling_tail};
+use crate::emission::special::{LARGE_SHAPE, digamma, gamma_drop, gamma_peak, ln_gamma};
 use crate::emission::{Safeguards, Statistics};
 use crate::parameters::{Range, check};
-
-/// Near the mean, above this shape, the terms would cancel to worse than 1e-12, so they are taken together.
-const LARGE: f64 = 1e3;
 
 /// Positive, skewed values: `p(x) = x^(shape − 1) exp(−x / scale) / (Γ(shape) scale^shape)`, for `x > 0`.
 ///
@@ -53,11 +48,6 @@ impl Gamma {
     pub fn scale(&self) -> f64 {
         self.scale
     }
-
-    /// `ln(mean · p(mean))`, for a large shape.
-    fn log_relative_peak(&self) -> f64 {
-        0.5 * (self.shape / TAU).ln() - stirling_tail(self.shape)
-    }
 }
 
 impl Featured<2> for Gamma {
@@ -77,11 +67,9 @@ impl Featured<2> for Gamma {
 
     #[inline]
     fn kernel(&self, [x, log]: [f64; 2]) -> f64 {
-        if self.shape > LARGE {
-            let apart = x / (self.shape * self.scale) - 1.0;
-            if apart.abs() < 0.5 {
-                return self.shape * (apart.ln_1p() - apart) - log + self.log_relative_peak();
-            }
+        let apart = x * self.scale.recip() - self.shape;
+        if self.shape > LARGE_SHAPE && apart.abs() < 0.5 * self.shape {
+            return gamma_peak(self.shape) - gamma_drop(self.shape, apart) - log;
         }
         (self.shape - 1.0) * log - x * self.scale.recip() + self.constant
     }

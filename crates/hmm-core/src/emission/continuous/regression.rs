@@ -134,7 +134,7 @@ impl Regression {
                     .zip(block.column::<f64>(inputs + output))
                     .for_each(|(value, y)| *value = y - *value);
             });
-        if block.has_missing() { store.with_gaps() } else { store }
+        if block.has_missing() { store.with_missing() } else { store }
     }
 }
 

@@ -11,17 +11,25 @@ pub(crate) const LEAST_MEAN: f64 = 1e-10;
 const MOST: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 const MOST_IN_SINGLE: f64 = (1_u64 << f32::MANTISSA_DIGITS) as f64;
 
+/// From here up floats are whole. Adding it rounds, far quicker than a cast does.
+const WHOLE: f64 = MOST / 2.0;
+
 #[inline]
 pub(crate) fn is_count(x: f64) -> bool {
-    // From 2^52 up floats are whole, so adding it rounds. That is far quicker than a cast.
-    (0.0..=MOST).contains(&x) && (x >= MOST / 2.0 || x + MOST / 2.0 - MOST / 2.0 == x)
+    (x >= 0.0) & (x <= MOST) & ((x >= WHOLE) | (x + WHOLE - WHOLE == x))
+}
+
+/// A count as an index into a short table. One of 2^52 or more is merely past it.
+#[inline]
+pub(crate) fn short_index(count: f64) -> usize {
+    (count + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()).try_into().unwrap_or(usize::MAX)
 }
 
 /// Whether `f32` may have rounded this count. Its log-density is then NaN, which the caller gets as
 /// a request for `f64`.
 #[inline]
 pub(crate) fn is_blurred(block: Block<'_>, x: f64) -> bool {
-    block.is_single() && x > MOST_IN_SINGLE
+    block.is_single() & (x > MOST_IN_SINGLE)
 }
 
 /// Names a value of the row that is neither a count nor missing.

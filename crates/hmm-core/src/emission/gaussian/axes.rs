@@ -49,7 +49,7 @@ impl Axes {
         }
         // A gap that holds the mean adds only its column's peak.
         let gaps = Gaps::of(block);
-        let filled = gaps.filled(|column| self.mean()[column]);
+        let filled = gaps.filled(|column, _| self.mean()[column]);
         in_double(out, |out| {
             self.metric.fill(filled.block(block.backend()), self.metric.log_peak(), -0.5, out);
             for (frames, log_peak) in gaps.by_column().zip(&self.log_peaks) {

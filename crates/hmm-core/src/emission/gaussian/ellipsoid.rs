@@ -154,12 +154,10 @@ impl Ellipsoid {
     /// The same for a block with gaps. `visit` gets each marginal with its frames, and the squared
     /// distances of all frames.
     pub fn measure_all(&self, block: Block<'_>, mut visit: impl FnMut(Margin, &[usize], &[f64])) {
-        let (gaps, mut margins, mut squared) =
-            (Gaps::of(block), Vec::new(), vec![0.0; block.len()]);
-        let completed = self.precision().complete(block, &gaps, |pattern, factors| {
+        let (gaps, mut margins) = (Gaps::of(block), Vec::new());
+        let squared = self.precision().measure_all((block, &gaps), |pattern, factors| {
             margins.push(self.margin(pattern.missing.len(), factors.lift));
         });
-        self.metric.fill(completed.block(block.backend()), 0.0, 1.0, &mut squared);
         for (margin, pattern) in margins.into_iter().zip(gaps.patterns()) {
             visit(margin, &pattern.frames, &squared);
         }
@@ -197,7 +195,7 @@ impl Ellipsoid {
     ) -> (RefMut<'g, ColumnStore>, DMatrix<f64>) {
         let (precision, mut unseen) =
             (self.precision(), DMatrix::zeros(block.width(), block.width()));
-        let completed = precision.complete(block, gaps, |pattern, factors| {
+        let completed = precision.fill_gaps((block, gaps), |pattern, factors| {
             let weight = pattern.frames.iter().map(|&frame| weights[frame]).sum();
             precision.add_unseen((&pattern.missing, factors), weight, &mut unseen);
         });

@@ -15,10 +15,14 @@
 use std::cell::{RefCell, RefMut};
 use std::f64::consts::TAU;
 
+use hmm_kernels::QuadraticForm;
 use nalgebra::{DMatrix, DVector, DVectorView};
 
 use crate::data::{ColumnStore, Gaps, Pattern};
 use crate::emission::Block;
+
+/// Rounding in `P d` moves a distance by up to `(ε P)²`, which is 5e-12 here.
+const MOST_PRECISION: f64 = 1e10;
 
 #[derive(Clone, Debug)]
 pub(super) struct Precision {
@@ -27,6 +31,8 @@ pub(super) struct Precision {
     /// `V`, which is lower triangular.
     root: DMatrix<f64>,
     matrix: DMatrix<f64>,
+    /// `‖V d‖²`, unless `P` is too large to complete frames by.
+    form: Option<QuadraticForm<f64>>,
 }
 
 /// `Q` and `R` for some missing columns, highest first. In that order no pivot is under one.
@@ -45,7 +51,10 @@ impl Precision {
         let sds = DVector::from_iterator(mean.len(), cholesky.row_iter().map(|row| row.norm()));
         let mut root = DMatrix::from_diagonal(&sds);
         cholesky.solve_lower_triangular_unchecked_mut(&mut root);
-        Self { mean: mean.to_vec(), sds, matrix: root.tr_mul(&root), root }
+        let matrix = root.tr_mul(&root);
+        let form = (matrix.amax() < MOST_PRECISION)
+            .then(|| QuadraticForm::triangular(&vec![0.0; mean.len()], |row, k| root[(row, k)]));
+        Self { mean: mean.to_vec(), sds, root, matrix, form }
     }
 
     /// For one frame: the `lift` of its marginal, and its squared distance there.
@@ -71,14 +80,42 @@ impl Precision {
         })
     }
 
-    /// The block with each gap at its conditional mean. `visit` sees each pattern on the way.
-    pub fn complete<'g>(
+    /// The squared distance of each frame in its marginal. `visit` sees each pattern on the way.
+    pub fn measure_all(
         &self,
-        block: Block<'_>,
-        gaps: &'g Gaps,
-        mut visit: impl FnMut(&Pattern, &Factors),
+        (block, gaps): (Block<'_>, &Gaps),
+        visit: impl FnMut(&Pattern, &Factors),
+    ) -> Vec<f64> {
+        let (offsets, mut squared) = (self.complete((block, gaps), visit), vec![0.0; block.len()]);
+        match &self.form {
+            Some(form) => {
+                block.kernels().quadratic(form, offsets.columns(), 0.0, 1.0, &mut squared)
+            }
+            None => {
+                squared.iter_mut().zip(block.frames()).for_each(|(out, x)| *out = self.measure(x).1)
+            }
+        }
+        squared
+    }
+
+    /// The block with each gap at its conditional mean, likewise.
+    pub fn fill_gaps<'g>(
+        &self,
+        (block, gaps): (Block<'_>, &'g Gaps),
+        visit: impl FnMut(&Pattern, &Factors),
     ) -> RefMut<'g, ColumnStore> {
-        let offsets = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
+        let offsets = self.complete((block, gaps), visit);
+        let offsets = offsets.columns::<f64>();
+        gaps.filled(|k, frame| self.mean[k] + self.sds[k] * offsets.column(k)[frame])
+    }
+
+    /// `d` for each frame, with the conditional means in its gaps.
+    fn complete(
+        &self,
+        (block, gaps): (Block<'_>, &Gaps),
+        mut visit: impl FnMut(&Pattern, &Factors),
+    ) -> ColumnStore {
+        let mut offsets = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
             let offset = self.offset(column);
             out.iter_mut().zip(block.column(column)).for_each(|(out, &x)| *out = offset(x));
         });
@@ -88,8 +125,8 @@ impl Precision {
                 block.kernels::<f64>().affine(offsets.columns(), row.as_slice(), 0.0, out);
             }
         });
-        let (pulls, mut completed) = (pulls.columns::<f64>(), gaps.filled(|_| 0.0));
-        let mut columns: Vec<_> = completed.columns_mut().collect();
+        let (pulls, mut columns) =
+            (pulls.columns::<f64>(), offsets.columns_mut().collect::<Vec<_>>());
         let (mut factors, mut shifts) = (Factors::default(), Vec::new());
         for pattern @ Pattern { missing, frames } in gaps.patterns() {
             self.factorise(missing, &mut factors);
@@ -100,12 +137,12 @@ impl Precision {
             factors.solve(&mut shifts, frames.len());
             for (&column, shifts) in missing.iter().zip(shifts.chunks_exact(frames.len())) {
                 for (&frame, shift) in frames.iter().zip(shifts) {
-                    columns[column][frame] = self.mean[column] - self.sds[column] * shift;
+                    columns[column][frame] = -shift;
                 }
             }
             visit(pattern, &factors);
         }
-        completed
+        offsets
     }
 
     /// Adds `weight` times the conditional covariance of the `missing` columns to `sum`.
