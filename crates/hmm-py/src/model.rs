@@ -106,7 +106,8 @@ impl Model {
         let table = borrowed.as_slice_mut().map_err(PyErr::from)?;
         let scores =
             with_sequences!(data, |all| threads.run(py, || smooth_all_into(&self.0, all, table)))?;
-        Ok((total(scores.into_iter().collect::<Result<_, _>>()?), matrix))
+        let scores = scores.into_iter().map(|score| Ok(score?));
+        Ok((total(scores.collect::<Result<_>>()?), matrix))
     }
 
     fn likeliest_states<'py>(

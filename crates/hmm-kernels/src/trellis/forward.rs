@@ -211,8 +211,8 @@ fn plain_step<V: Vector, L: Arrangement>(
     if V::any(smallest.lt(safe_sum(isa))) {
         return None;
     }
-    for line in 0..count {
-        V::read(isa, &sums[line]).put(predicted, line);
+    for (sum, predicted) in sums.iter().zip(V::lines_mut(predicted, count)) {
+        V::read(isa, sum).write(predicted);
     }
     Some((shift + size).widen())
 }

@@ -16,7 +16,7 @@ const WHOLE: f64 = MOST / 2.0;
 
 #[inline]
 pub(crate) fn is_count(x: f64) -> bool {
-    (x >= 0.0) & (x <= MOST) & ((x >= WHOLE) | (x + WHOLE - WHOLE == x))
+    (0.0..=MOST).contains(&x) & ((x >= WHOLE) | (x + WHOLE - WHOLE == x))
 }
 
 /// A count as an index into a short table. One of 2^52 or more is merely past it.
