@@ -5,6 +5,7 @@
 
 mod common;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -15,6 +16,9 @@ use hmmkit::{Backend, Float};
 use serde::Deserialize;
 use serde_json::json;
 
+/// The variants take turns, so that a slow spell of the machine falls on all of them.
+const ROUNDS: usize = 3;
+
 #[derive(Deserialize)]
 struct Request {
     /// As [`Workload::parse`] takes it; or, with `data`, a model file.
@@ -23,7 +27,7 @@ struct Request {
     jobs: Option<Vec<Job>>,
     folder: PathBuf,
     backend: Option<String>,
-    /// Of `f64`, `f32` and `one-thread`.
+    /// Of `f64`, `f32`, `one-thread`, and the names of back ends. Those that it lacks are left out.
     variants: Vec<String>,
     /// Runs repeat for this long, and the best counts.
     seconds: f64,
@@ -35,14 +39,13 @@ fn main() -> Result<()> {
         return Ok(());
     };
     let request: Request = serde_json::from_str(&request)?;
-    let (mut instance, shape) = match &request.data {
+    let (instance, shape) = match &request.data {
         Some(data) => (read(request.workload.as_ref(), data)?, None),
         None => Workload::parse(&request.workload).and_then(|it| Ok((it.instance()?, Some(it))))?,
     };
-    let is_chosen = |one: &Backend| request.backend.iter().all(|name| name == one.name());
-    let backend = Backend::available().into_iter().rfind(is_chosen);
+    let backend = request.backend.as_deref().map_or(Some(Backend::best()), backend);
     let backend = backend.ok_or("this processor has no such back end")?;
-    instance.models = instance.models.drain(..).map(|model| model.with_backend(backend)).collect();
+    let instance = instance.on(backend);
 
     let usual = || vec![Job::Score, Job::Viterbi, Job::Smooth, Job::Em];
     let jobs = request.jobs.clone().or(shape.clone().map(|it| it.jobs)).unwrap_or_else(usual);
@@ -61,6 +64,10 @@ fn main() -> Result<()> {
     Ok(std::fs::write(request.folder.join("workload.json"), description.to_string())?)
 }
 
+fn backend(name: &str) -> Option<Backend> {
+    Backend::available().into_iter().find(|backend| backend.name() == name)
+}
+
 fn read(model: &Path, data: &Path) -> Result<Instance> {
     let file = ModelFile::load(model)?;
     let (batch, _) = Reader::for_model(Options::default(), &file)?.read(data)?;
@@ -74,16 +81,18 @@ fn read(model: &Path, data: &Path) -> Result<Instance> {
 
 fn measure(instance: &Instance, job: Job, request: &Request) -> Result<serde_json::Value> {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let mut seconds = serde_json::Map::new();
-    for variant in &request.variants {
-        let best = match variant.as_str() {
-            "f32" => best_seconds::<f32>(instance, job, request.seconds),
-            "one-thread" => {
-                one_thread.install(|| best_seconds::<f64>(instance, job, request.seconds))
-            }
-            _ => best_seconds::<f64>(instance, job, request.seconds),
+    let (mut seconds, budget) = (BTreeMap::new(), request.seconds / ROUNDS as f64);
+    for variant in std::iter::repeat_n(&request.variants, ROUNDS).flatten() {
+        let found = match variant.as_str() {
+            "f64" => best_seconds::<f64>(instance, job, budget)?,
+            "f32" => best_seconds::<f32>(instance, job, budget)?,
+            "one-thread" => one_thread.install(|| best_seconds::<f64>(instance, job, budget))?,
+            name => match backend(name) {
+                Some(backend) => best_seconds::<f64>(&instance.on(backend), job, budget)?,
+                None => continue,
+            },
         };
-        seconds.insert(variant.clone(), best?.into());
+        seconds.entry(variant).and_modify(|best| *best = found.min(*best)).or_insert(found);
     }
     // JSON has no infinity, so the answers go as text.
     let answers = instance.prepare(job, &instance.corpus::<f64>()?)?()?;

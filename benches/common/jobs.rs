@@ -7,8 +7,8 @@ use hmmkit::emission::{Boxed, DiagonalGaussian, Emission};
 use hmmkit::rand::{SeedableRng, rngs::StdRng};
 use hmmkit::stream::{Filter, LagSmoother, OnlineViterbi};
 use hmmkit::{
-    Classifier, Corpus, Criterion, Float, Hmm, Trainer, score_matrix, select_states, smooth_all,
-    viterbi_all,
+    Backend, Classifier, Corpus, Criterion, Float, Hmm, Trainer, score_matrix, select_states,
+    smooth_all, viterbi_all,
 };
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,7 @@ pub enum Job {
 }
 
 /// Models, and stacked sequences. Jobs that take one model take the first.
+#[derive(Clone)]
 pub struct Instance {
     pub models: Vec<Hmm<Boxed>>,
     pub values: Vec<f64>,
@@ -58,6 +59,11 @@ impl Instance {
     pub fn corpus<F: Float>(&self) -> hmmkit::Result<Corpus<'static, F>> {
         let values: Vec<_> = self.values.iter().copied().map(F::from_f64).collect();
         Corpus::new(values, self.width, &self.lengths)
+    }
+
+    pub fn on(&self, backend: Backend) -> Self {
+        let models = self.models.iter().map(|model| model.clone().with_backend(backend));
+        Self { models: models.collect(), ..self.clone() }
     }
 
     pub fn file(&self) -> Result<ModelFile> {

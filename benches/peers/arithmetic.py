@@ -1,7 +1,6 @@
 """The multiply-adds that a job needs, and how many this machine can do."""
 
 import timeit
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ EXP = 14
 PASSES = {"score": (1, 1, 1), "viterbi": (2, 1, 0), "smooth": (2, 1, 1), "em": (3, 2, 1)}
 
 
-def share_of_peak(workload: Workload, job: str, seconds: float) -> float | None:
-    """What the job's arithmetic would take at the peak, over `seconds`."""
+def share_of_peak(workload: Workload, job: str, seconds: float, peak: float) -> float | None:
+    """What the job's arithmetic would take at `peak` GFLOP/s, over `seconds`."""
     if job not in PASSES:
         return None
     moves, densities, exps = PASSES[job]
@@ -26,7 +25,7 @@ def share_of_peak(workload: Workload, job: str, seconds: float) -> float | None:
             for model in (workload.described if job == "score" else workload.described[:1])
         ]
     )
-    return float(step * workload.jobs[job].units / peak() / seconds)
+    return float(2 * step * workload.jobs[job].units / (peak * 1e9) / seconds)
 
 
 def _density(state: dict[str, Any]) -> int:
@@ -46,8 +45,8 @@ def _density(state: dict[str, Any]) -> int:
             return _density(state["inner"]) if "inner" in state else 2 * width
 
 
-@cache
-def peak() -> float:
-    """Multiply-adds a second on all cores, as NumPy's product of two large matrices has them."""
+def measured_peak() -> float:
+    """GFLOP/s on all cores, as NumPy's product of two large matrices has them."""
     matrix = np.ones((2048, 2048))
-    return float(len(matrix) ** 3 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=9)))
+    seconds = min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=9))
+    return 2 * len(matrix) ** 3 / seconds / 1e9

@@ -16,11 +16,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import measure
-from arithmetic import peak, share_of_peak
+from arithmetic import measured_peak, share_of_peak
 from report import Row, chart, header, line, summary
 from workload import Workload, exporter
 
-EXTRAS = ["f32", "one-thread", "python", "command"]
+VARIANTS = ["f32", "one-thread", "avx2", "portable"]
+EXTRAS = [*VARIANTS, "python", "command"]
 
 
 def rows(name: str, arguments: argparse.Namespace) -> Iterator[Row]:
@@ -32,7 +33,7 @@ def rows(name: str, arguments: argparse.Namespace) -> Iterator[Row]:
             data=arguments.data,
             jobs=arguments.jobs,
             backend=arguments.backend,
-            variants=sorted({precision} | {"f32", "one-thread"} & set(columns)),
+            variants=sorted({precision} | {*VARIANTS} & set(columns)),
             seconds=seconds,
         )
         for job, rust in workload.jobs.items():
@@ -42,11 +43,11 @@ def rows(name: str, arguments: argparse.Namespace) -> Iterator[Row]:
             for column in columns:
                 if column in measure.PEERS:
                     timings[column] = measure.peer(column, workload, job, seconds)
-                elif column not in timings:
+                elif column not in VARIANTS:
                     timings[column] = getattr(measure, column)(workload, job, precision, seconds)
             ours = rust.seconds[precision]
             shape = workload.shape if name.startswith("draw-") else None
-            share = share_of_peak(workload, job, ours)
+            share = share_of_peak(workload, job, ours, arguments.peak)
             yield Row(name, shape, job, rust.units, ours, share, timings)
 
 
@@ -67,6 +68,7 @@ def parse() -> argparse.Namespace:
     add("--precision", choices=["f64", "f32"], default="f64", help="hmmkit's; peers keep f64")
     add("--columns", type=words, help=f"of {','.join(EXTRAS + measure.PEERS)}")
     add("--seconds", type=float, help="to spend on each timing")
+    add("--peak", type=float, metavar="GFLOPS", help="of all cores; by default, NumPy's best")
     add("--chart", type=Path, metavar="SVG", help="draw the ratios")
     arguments = parser.parse_args()
     if arguments.columns is None:
@@ -74,6 +76,7 @@ def parse() -> argparse.Namespace:
     if unknown := set(arguments.columns) - {*EXTRAS, *measure.PEERS}:
         parser.error(f"there is no column {unknown.pop()}")
     arguments.seconds = arguments.seconds or (0.15 if arguments.draws else 0.7)
+    arguments.peak = arguments.peak or measured_peak()
     return arguments
 
 
@@ -82,7 +85,7 @@ def main() -> None:
     first, count = arguments.draws or (0, 0)
     names = arguments.workloads + [f"draw-{seed}" for seed in range(first, first + count)]
     names = names or subprocess.check_output(exporter(), text=True).split()
-    print(f"The peak is {2 * peak() / 1e9:.0f} GFLOP/s. Times are ns for each frame,")
+    print(f"The peak is {arguments.peak:.0f} GFLOP/s. Times are ns for each frame,")
     print("and model or EM step; or for each byte that is loaded.\n")
     print(header(arguments.columns))
     table = []

@@ -50,7 +50,7 @@ def line(row: Row, columns: list[str]) -> str:
         "missing {missing}, {sequences} of {shortest}-{longest}"
     )
     cells = [shape.format(**row.shape) if row.shape else row.name, row.job]
-    cells += [cell(Timing(row.seconds, True)), *(cell(row.timings[name]) for name in columns)]
+    cells += [cell(Timing(row.seconds, True)), *(cell(row.timings.get(name)) for name in columns)]
     cells += [f"**{row.ratio:.1f}x**" if row.ratio else "", f"{row.share:.0%}" if row.share else ""]
     return f"| {' | '.join(cells)} |"
 

@@ -33,10 +33,11 @@ def command(workload: Workload, job: str, precision: str) -> Command | None:
     if (words := by_job.get(job)) is None or (several and job != "score"):
         return None
     options = ["--quiet", "--precision", precision, "--backend", workload.backend]
+    line = [_program(), *map(str, words), str(data), *options]
 
     def run() -> None:
         with out.open("wb") as file:
-            subprocess.run([_program(), *map(str, words), data, *options], stdout=file, check=True)
+            subprocess.run(line, stdout=file, check=True)
 
     def answer() -> Array:
         if job == "em":

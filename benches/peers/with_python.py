@@ -28,4 +28,4 @@ def attempts(workload: Workload, job: str, precision: str) -> Iterator[tuple[str
     if len(models) == 1 and lengths is None:
         calls["score"] = lambda: model.score(X)
     if job in calls:
-        yield "hmmkit from Python", calls[job]
+        yield "hmmkit", calls[job]
