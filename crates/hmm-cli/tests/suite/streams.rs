@@ -6,6 +6,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::{Desk, assert_near};
 
 fn start(desk: &Desk, line: &str) -> Child {
@@ -82,4 +84,28 @@ fn a_filter_answers_the_lines_before_a_bad_one() {
     let output = child.wait_with_output().unwrap();
     assert!(!output.status.success());
     assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 1 + 3);
+}
+
+#[test]
+fn rows_that_are_too_many_to_hold_are_smoothed_in_order() {
+    // Each state is absorbing and the last frame rules out all but the widest, so all rows agree.
+    let states = 300;
+    let row = |state| (0..states).map(|to| u8::from(to == state)).collect::<Vec<_>>();
+    let normal = |state| json!({"family": "normal", "mean": 0, "sd": if state + 1 == states { 1.0 } else { 0.999 }});
+    let mut model = Desk::new().json("levels.json");
+    let fields = model.as_object_mut().unwrap();
+    fields.retain(|name, _| ["format", "version"].contains(&name.as_str()));
+    fields.insert("transitions".into(), (0..states).map(row).collect());
+    fields.insert("emissions".into(), (0..states).map(normal).collect());
+    let frames = "0\n".repeat(30_000) + "1000\n";
+    let desk = Desk::new().with("many.json", model.to_string()).with("x.csv", frames);
+
+    let mut child = start(&desk, "smooth many.json x.csv");
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    for (frame, line) in lines.skip(1).take(3).enumerate() {
+        let cells = line.as_ref().unwrap().split(',').skip(1).map(|cell| cell.parse().unwrap());
+        let expected = [frame as f64].into_iter().chain(row(states - 1).into_iter().map(f64::from));
+        assert_near(&cells.collect::<Vec<_>>(), &expected.collect::<Vec<_>>(), 1e-12);
+    }
+    assert!(child.wait().unwrap().success());
 }
