@@ -92,11 +92,9 @@ fn rows_that_are_too_many_to_hold_are_smoothed_in_order() {
     let states = 300;
     let row = |state| (0..states).map(|to| u8::from(to == state)).collect::<Vec<_>>();
     let normal = |state| json!({"family": "normal", "mean": 0, "sd": if state + 1 == states { 1.0 } else { 0.999 }});
-    let mut model = Desk::new().json("levels.json");
-    let fields = model.as_object_mut().unwrap();
-    fields.retain(|name, _| ["format", "version"].contains(&name.as_str()));
-    fields.insert("transitions".into(), (0..states).map(row).collect());
-    fields.insert("emissions".into(), (0..states).map(normal).collect());
+    let (rows, normals): (Vec<_>, Vec<_>) = (0..states).map(|k| (row(k), normal(k))).unzip();
+    let model =
+        json!({"format": "hmmkit", "version": 1, "transitions": rows, "emissions": normals});
     let frames = "0\n".repeat(30_000) + "1000\n";
     let desk = Desk::new().with("many.json", model.to_string()).with("x.csv", frames);
 
