@@ -29,6 +29,7 @@ pub use closure::{from_density, from_log_density};
 pub use combinator::{Fields, Frozen, Mixture, Product, ZeroInflated};
 pub use continuous::{Beta, Exponential, Gamma, LogNormal, Regression, StudentT, VonMises};
 pub use discrete::{Bernoulli, Categorical, Multinomial, NegativeBinomial, Poisson};
+pub(crate) use gaussian::Ellipsoid;
 pub use gaussian::{DiagonalGaussian, Gaussian, Normal, SphericalGaussian};
 pub use precomputed::Precomputed;
 pub(crate) use special::log_sum_exp;

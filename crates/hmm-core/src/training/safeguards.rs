@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
+use std::rc::Rc;
 
 use super::scales::{Scale, Scales};
 use super::{Part, Settings};
-use crate::emission::{Block, Observation, Statistics};
+use crate::Result;
+use crate::emission::{Block, Ellipsoid, Observation, Statistics};
 
 /// A standard deviation under this many units in the last place of the values is rounding noise.
 const LEAST_ULPS: f64 = 64.0;
@@ -33,6 +35,15 @@ pub(crate) struct Signals {
     pub unsplit: Cell<bool>,
     /// By the group and its width.
     group_floors: RefCell<HashMap<(String, usize), Vec<f64>>>,
+    group_fits: RefCell<HashMap<String, GroupFit>>,
+}
+
+/// The latest covariance of a tied group: what it was fitted to, and the variances that it raised.
+#[derive(Debug)]
+struct GroupFit {
+    inputs: [Vec<f64>; 2],
+    ellipsoid: Rc<Ellipsoid>,
+    floors: usize,
 }
 
 impl<'a, O: Observation + ?Sized> Safeguards<'a, O> {
@@ -116,6 +127,24 @@ impl Safeguards<'_> {
             }
             _ => self.variance_floors(),
         }
+    }
+
+    /// The members of a tied `group` have the same `inputs`, so only the first needs to `fit` them.
+    pub(crate) fn once_for(
+        &self,
+        group: &str,
+        inputs: [&[f64]; 2],
+        fit: impl FnOnce() -> Result<Ellipsoid>,
+    ) -> Result<Rc<Ellipsoid>> {
+        let (mut fits, raised) = (self.signals.group_fits.borrow_mut(), &self.signals.floors);
+        if let Some(known) = fits.get(group).filter(|known| known.inputs == inputs) {
+            raised.update(|floors| floors + known.floors);
+            return Ok(Rc::clone(&known.ellipsoid));
+        }
+        let (before, ellipsoid) = (raised.get(), Rc::new(fit()?));
+        let (inputs, floors) = (inputs.map(<[f64]>::to_vec), raised.get() - before);
+        fits.insert(group.into(), GroupFit { inputs, ellipsoid: Rc::clone(&ellipsoid), floors });
+        Ok(ellipsoid)
     }
 }
 

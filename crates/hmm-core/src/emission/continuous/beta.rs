@@ -52,6 +52,18 @@ impl Beta {
     pub fn beta(&self) -> f64 {
         self.beta
     }
+
+    /// `ln (x (1 − x) p(x))` for large shapes. Out of line, it leaves the usual loop vectorised.
+    #[inline(never)]
+    fn near_peak(&self, x: f64) -> Option<f64> {
+        let Self { alpha, beta, .. } = *self;
+        // That is (alpha + beta) (x − mean).
+        let apart = x * beta - (1.0 - x) * alpha;
+        (apart.abs() < 0.5 * alpha.min(beta)).then(|| {
+            let peak = gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta);
+            peak - gamma_drop(alpha, apart) - gamma_drop(beta, -apart)
+        })
+    }
 }
 
 impl Featured<3> for Beta {
@@ -76,13 +88,10 @@ impl Featured<3> for Beta {
     #[inline]
     fn kernel(&self, [log, log_rest, x]: [f64; 3]) -> f64 {
         let Self { alpha, beta, constant } = *self;
-        if alpha.min(beta) > LARGE_SHAPE {
-            // That is (alpha + beta) (x − mean).
-            let apart = x * beta - (1.0 - x) * alpha;
-            if apart.abs() < 0.5 * alpha.min(beta) {
-                let peak = gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta);
-                return peak - gamma_drop(alpha, apart) - gamma_drop(beta, -apart) - log - log_rest;
-            }
+        if alpha.min(beta) > LARGE_SHAPE
+            && let Some(hump) = self.near_peak(x)
+        {
+            return hump - log - log_rest;
         }
         (alpha - 1.0) * log + (beta - 1.0) * log_rest + constant
     }

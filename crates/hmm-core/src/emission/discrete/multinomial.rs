@@ -145,17 +145,20 @@ impl Emission for Multinomial {
         let logs: Vec<_> = self.probabilities.logs.iter().map(|log| log.max(LOG_ZERO)).collect();
         in_double(out, |out| {
             block.kernels().affine(block.columns(), &logs, 0.0, out);
-            for (t, (out, &(total, base))) in out.iter_mut().zip(&Self::totals(block).0).enumerate()
-            {
-                *out = if total.is_nan() {
-                    block.frames().nth(t).map_or(total, |x| self.log_density(x))
-                } else if count::is_blurred(block, total) {
+            let totals = Self::totals(block);
+            for (out, &(total, base)) in out.iter_mut().zip(&totals.0) {
+                *out = if count::is_blurred(block, total) {
                     f64::NAN
                 } else if base.is_finite() && *out > LOG_ZERO && self.allows(total) {
                     *out + base
                 } else {
                     f64::NEG_INFINITY
                 };
+            }
+            if block.has_missing() {
+                let frames = out.iter_mut().zip(block.frames()).zip(&totals.0);
+                let partial = frames.filter(|(_, (total, _))| total.is_nan());
+                partial.for_each(|((out, x), _)| *out = self.log_density(x));
             }
         });
     }

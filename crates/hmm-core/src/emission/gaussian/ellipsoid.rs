@@ -128,6 +128,17 @@ impl Ellipsoid {
         })
     }
 
+    /// The same matrix about another mean.
+    pub fn moved(&self, mean: Vec<f64>) -> Result<Self> {
+        check_each("mean", &mean, Range::Finite)?;
+        Ok(Self {
+            metric: self.metric.moved(mean, self.cholesky.diagonal().as_slice()),
+            matrix: self.matrix.clone(),
+            cholesky: self.cholesky.clone(),
+            precision: OnceLock::new(),
+        })
+    }
+
     pub fn mean(&self) -> &[f64] {
         self.metric.mean()
     }

@@ -114,12 +114,12 @@ impl Trainable for Gaussian {
 
     fn update(&mut self, statistics: &Statistics, safeguards: &Safeguards<'_>) -> Result<()> {
         let mean = statistics.mean_or(self.mean());
-        self.ellipsoid = Ellipsoid::floored(
-            &mean,
-            statistics.covariance(),
-            &safeguards.floors_for(statistics),
-            safeguards,
-        )?;
+        let (covariance, floors) = (statistics.covariance(), safeguards.floors_for(statistics));
+        let fit = || Ellipsoid::floored(&mean, covariance, &floors, safeguards);
+        self.ellipsoid = match self.group() {
+            Some(group) => safeguards.once_for(group, [covariance, &floors], fit)?.moved(mean)?,
+            None => fit()?,
+        };
         Ok(())
     }
 

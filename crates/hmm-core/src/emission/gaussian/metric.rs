@@ -22,6 +22,7 @@ pub(crate) struct Metric {
     mean: Vec<f64>,
     whitening: Whitening,
     log_peak: f64,
+    magnification: f64,
     suits_single: bool,
     forms: PerFloat<Lazy<f32>, Lazy<f64>>,
 }
@@ -55,6 +56,11 @@ impl Metric {
         )
     }
 
+    /// The same about another mean, given the diagonal of the factor.
+    pub fn moved(&self, mean: Vec<f64>, pivots: &[f64]) -> Self {
+        Self::new(mean, self.whitening.clone(), pivots, self.magnification)
+    }
+
     fn new(mean: Vec<f64>, whitening: Whitening, pivots: &[f64], magnification: f64) -> Self {
         // The mean is held in two parts, which cancel unless the spread is above their spacing.
         let fits = |(mean, &pivot): (&f64, &f64)| {
@@ -67,6 +73,7 @@ impl Metric {
             suits_single: magnification < MOST_MAGNIFICATION && mean.iter().zip(pivots).all(fits),
             mean,
             whitening,
+            magnification,
             forms: PerFloat::default(),
         }
     }

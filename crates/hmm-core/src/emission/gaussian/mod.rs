@@ -10,7 +10,7 @@ mod normal;
 mod spherical;
 
 pub use diagonal::DiagonalGaussian;
-pub(super) use ellipsoid::{Ellipsoid, Margin};
+pub(crate) use ellipsoid::{Ellipsoid, Margin};
 pub use full::Gaussian;
 pub use normal::Normal;
 pub use spherical::SphericalGaussian;
