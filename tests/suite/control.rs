@@ -259,6 +259,22 @@ fn expectations_that_travel_as_json_merge_to_the_same_step() {
 }
 
 #[test]
+fn an_expectation_from_before_a_move_died_counts_for_the_moves_that_remain() {
+    let (data, trainer) = (sequences(20, 30), Trainer::from_model(rough()).plain(1));
+    let later = rough().with_chain(Chain::new([[0.5, 0.5], [0.0, 1.0]]).unwrap()).unwrap();
+    let parts = [rough(), later.clone()].map(|model| trainer.expect(&model, &data).unwrap());
+    let merged = parts[0].clone().merge(&parts[1]).unwrap();
+
+    let moves = |model: &Hmm<_>, to: usize| -> f64 {
+        data.iter().map(|one| model.expected_transitions(one).unwrap()[(0, to)]).sum()
+    };
+    let [stay, leave] = [0, 1].map(|to| moves(&rough(), to) + moves(&later, to));
+    let stepped = trainer.maximise(&later, &merged, &data).unwrap();
+    let rows: Vec<_> = stepped.chain().transitions().flatten().copied().collect();
+    assert_all_close(&rows, &[stay / (stay + leave), leave / (stay + leave), 0.0, 1.0], 1e-12);
+}
+
+#[test]
 fn stepwise_em_reaches_the_truth_from_data_or_from_a_poor_model() {
     let truth = two_levels(1e6, 1.0);
     let batches = || (0..150).map(|seed| [truth.sample(&mut rng(seed), 200).unwrap()]);

@@ -40,6 +40,14 @@ fn a_tile_too_long_to_keep_whole_matches_the_oracle() {
 }
 
 #[test]
+fn a_few_long_sequences_among_short_ones_match_the_oracle() {
+    let (rng, model) =
+        (&mut rng(5), normals(Chain::ergodic(2, 0.9).unwrap(), &[(0.0, 1.0), (2.0, 1.0)]));
+    let lengths = [9, 70_000, 10, 11, 66_000, 12, 13];
+    assert_exact(&model, &lengths.map(|len| random::frames(rng, &model, len)));
+}
+
+#[test]
 fn a_long_f32_total_does_not_drift() {
     let model = normals(Chain::ergodic(2, 0.5).unwrap(), &[(0.0, 1.0), (0.0, 1.0)]);
     let frames = 30_000_000;

@@ -22,7 +22,7 @@ pub fn viterbi_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     model: &Hmm<E>,
     sequences: &S,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let tiles = Tile::plan(Piece::all(sequences, model.width())?, f64::LANES);
+    let tiles = Tile::plan(Piece::all(sequences, model.width())?, f64::LANES, [model.chain()]);
     in_corpus_order(&tiles, std::iter::repeat(()), |tile, ()| decode_tile(model, tile, &Pool))
 }
 
@@ -62,7 +62,7 @@ pub fn smooth_all_into<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     check_length("the table", table.len(), pieces.iter().map(Piece::len).sum::<usize>() * states)?;
     let mut parts: Vec<_> =
         pieces.iter().flat_map(|piece| table.split_off_mut(..piece.len() * states)).collect();
-    let tiles = Tile::plan(pieces, S::Float::LANES);
+    let tiles = Tile::plan(pieces, S::Float::LANES, [model.chain()]);
     let tables = tiles.iter().map(|tile| {
         tile.pieces().iter().map(|piece| std::mem::take(&mut parts[piece.index()])).collect()
     });

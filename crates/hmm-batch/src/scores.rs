@@ -64,7 +64,8 @@ pub fn score_matrix<E: Emission, S: Sequences<E::Observation> + ?Sized>(
         return Err(Error::Empty("models"));
     }
     let width = common_width("model", models.iter().map(Hmm::width))?;
-    let tiles = Tile::plan(Piece::all(sequences, width)?, S::Float::LANES);
+    let tiles =
+        Tile::plan(Piece::all(sequences, width)?, S::Float::LANES, models.iter().map(Hmm::chain));
     let groups =
         models.len().div_ceil(MODELS_PER_TASK).max(LEAST_TASKS.div_ceil(tiles.len().max(1)));
     let group = models.len().div_ceil(groups);

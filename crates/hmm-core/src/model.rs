@@ -68,6 +68,9 @@ impl<E> Hmm<E> {
     /// Unless `order` names each state once.
     pub fn reordered(self, order: &[usize]) -> Result<Self> {
         check_length("order", order.len(), self.states())?;
+        if order.iter().copied().eq(0..self.states()) {
+            return Ok(self);
+        }
         let mut old: Vec<_> = self.emissions.into_iter().map(Some).collect();
         let emissions =
             order.iter().map(|&state| old.get_mut(state)?.take()).collect::<Option<_>>();

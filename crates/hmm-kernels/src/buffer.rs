@@ -88,6 +88,14 @@ impl<F: Float> Drop for Buffer<F> {
 
 impl<F: Float> From<&[F]> for Buffer<F> {
     fn from(values: &[F]) -> Self {
+        // The allocator's quickest path is for memory that it need not clear.
+        if size_of_val(values) < LEAST_SPARE_BYTES {
+            let mut buffer =
+                Self::within(Vec::with_capacity(values.len() + F::LANES), values.len());
+            buffer.storage.resize(buffer.start, F::zero());
+            buffer.storage.extend_from_slice(values);
+            return buffer;
+        }
         let mut buffer = Self::scratch(values.len());
         buffer.copy_from_slice(values);
         buffer

@@ -7,7 +7,7 @@
 use num_traits::Float as _;
 
 use crate::float::Sealed;
-use crate::math::{frexp, pow2, split_exp};
+use crate::math::{frexp, pow2, split_exp, two_to};
 use crate::simd::{Lanes, Vector};
 use crate::{Buffer, Float};
 
@@ -78,16 +78,14 @@ impl<F: Float> ExtendedBuffer<F> {
     pub fn new(probabilities: &[f64]) -> Self {
         let mut buffer = Self::default();
         buffer.reuse(probabilities.len());
-        for (index, &probability) in probabilities.iter().enumerate() {
-            let (digits, exponent, _) = probability.integer_decode();
-            let shift = digits.checked_ilog2().unwrap_or(0) as i32;
-            let mantissa = digits as f64 / crate::math::two_to(shift);
-            buffer.mantissas[index] = F::from_f64(mantissa);
-            buffer.exponents[index] = if probability > 0.0 {
-                f64::from(i32::from(exponent) + shift)
-            } else {
-                f64::NEG_INFINITY
-            };
+        let numbers = buffer.mantissas.iter_mut().zip(&mut *buffer.exponents);
+        for ((mantissa, exponent), &probability) in numbers.zip(probabilities) {
+            // The factor makes subnormals normal, so that the leading digit is always the same.
+            let (digits, power, _) = (probability * two_to(64)).integer_decode();
+            let is_possible = probability > 0.0;
+            *mantissa =
+                F::from_f64(if is_possible { digits as i64 as f64 * two_to(-52) } else { 0.0 });
+            *exponent = if is_possible { f64::from(power + 52 - 64) } else { f64::NEG_INFINITY };
         }
         buffer
     }

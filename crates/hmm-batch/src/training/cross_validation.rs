@@ -106,13 +106,13 @@ pub(super) fn held_out_log_likelihood<E: Trainable, F: Float>(
         };
         let mut model = trainer.finished_fit(&side(false))?.model;
         if is_cut {
-            let seen = Expecter::new(side(false), false).expect(&model)?;
+            let seen = Expecter::new(side(false), model.chain(), false).expect(&model)?;
             let shares: Vec<_> =
                 seen.occupancy().iter().map(|frames| frames / seen.frame_count()).collect();
             let chain = model.chain().clone().with_initial(shares)?;
             model = model.with_chain(chain)?;
         }
-        total += match Expecter::new(side(true), false).expect(&model) {
+        total += match Expecter::new(side(true), model.chain(), false).expect(&model) {
             Err(Error::Impossible(_)) => f64::NEG_INFINITY,
             expectation => expectation?.log_likelihood(),
         };

@@ -2,7 +2,7 @@
 
 use hmm_core::emission::{Observation, Trainable};
 use hmm_core::engine::{Piece, Tile};
-use hmm_core::{Expectation, Float, Hmm, Result};
+use hmm_core::{Chain, Expectation, Float, Hmm, Result};
 
 use crate::pool::Pool;
 
@@ -16,8 +16,12 @@ pub(super) struct Expecter<'a, O: Observation + ?Sized, F: Float> {
 }
 
 impl<'a, O: Observation + ?Sized, F: Float> Expecter<'a, O, F> {
-    pub fn new(pieces: Vec<Piece<'a, O, F>>, viterbi: bool) -> Self {
-        Self { tiles: Tile::plan(pieces, if viterbi { f64::LANES } else { F::LANES }), viterbi }
+    /// For models whose chains have the moves of `chain`.
+    pub fn new(pieces: Vec<Piece<'a, O, F>>, chain: &Chain, viterbi: bool) -> Self {
+        Self {
+            tiles: Tile::plan(pieces, if viterbi { f64::LANES } else { F::LANES }, [chain]),
+            viterbi,
+        }
     }
 
     pub fn expect<E: Trainable<Observation = O>>(&self, model: &Hmm<E>) -> Result<Expectation> {

@@ -98,8 +98,8 @@ impl<'r, 'a, E: Trainable, F: Float> Race<'r, 'a, E, F> {
         let Trainer { model, settings, .. } = self.trainer;
         let (count, parameters) = (self.count(), settings.free_parameters(model));
         let track = |pieces: Vec<_>, provisional| Track {
-            soft: settings.viterbi.then(|| Expecter::new(pieces.clone(), false)),
-            expecter: Expecter::new(pieces, settings.viterbi),
+            soft: settings.viterbi.then(|| Expecter::new(pieces.clone(), model.chain(), false)),
+            expecter: Expecter::new(pieces, model.chain(), settings.viterbi),
             settings: Settings {
                 provisional: provisional || settings.provisional,
                 ..settings.clone()

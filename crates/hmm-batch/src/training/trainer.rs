@@ -255,7 +255,8 @@ impl<E: Trainable> Trainer<E> {
         model: &Hmm<E>,
         sequences: &(impl Sequences<E::Observation> + ?Sized),
     ) -> Result<Expectation> {
-        Expecter::new(Piece::all(sequences, model.width())?, self.settings.viterbi).expect(model)
+        Expecter::new(Piece::all(sequences, model.width())?, model.chain(), self.settings.viterbi)
+            .expect(model)
     }
 
     /// The M-step alone. `sample` is any fair part of the data, the same at each step: floors and

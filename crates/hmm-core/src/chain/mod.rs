@@ -4,7 +4,7 @@ mod stationary;
 mod summary;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hmm_kernels::trellis::Transitions;
 use rand::{Rng, RngExt};
@@ -28,9 +28,8 @@ use crate::{Backend, Error, IntoMatrix, IntoVector, MAX_STATES, Result};
 /// ```
 #[derive(Clone)]
 pub struct Chain {
-    initial: Arc<[f64]>,
-    /// Row-major.
-    matrix: Arc<Vec<f64>>,
+    /// Row-major. Training works on the moves alone, so its chains seldom need this.
+    matrix: Arc<OnceLock<Vec<f64>>>,
     end: Option<Arc<[f64]>>,
     prepared: Arc<Transitions>,
 }
@@ -137,23 +136,32 @@ impl Chain {
         }
         Self {
             prepared: Arc::new(Transitions::new(backend, initial, &matrix)),
-            initial: initial.into(),
-            matrix: matrix.into(),
+            matrix: Arc::new(matrix.into()),
             end: (!end.is_empty()).then(|| end.into()),
         }
     }
 
-    /// From moves as `(from, to, probability)`, ordered by `to` and then by `from`.
-    pub(crate) fn from_moves(
-        backend: Backend,
+    /// The chain in which this one's moves have these `probabilities`.
+    pub(crate) fn reweighted(
+        &self,
         initial: &[f64],
-        moves: &[(usize, usize, f64)],
+        probabilities: Vec<f64>,
         end: Option<Arc<[f64]>>,
     ) -> Self {
-        let (states, mut matrix) = (initial.len(), vec![0.0; initial.len().pow(2)]);
-        moves.iter().for_each(|&(from, to, probability)| matrix[from * states + to] = probability);
-        let prepared = Arc::new(Transitions::of_moves(backend, initial, moves));
-        Self { initial: initial.into(), matrix: matrix.into(), end, prepared }
+        let prepared = Arc::new(self.prepared.reweighted(initial, probabilities));
+        Self { matrix: Arc::default(), end, prepared }
+    }
+
+    fn matrix(&self) -> &[f64] {
+        self.matrix.get_or_init(|| {
+            let (states, mut matrix) = (self.states(), vec![0.0; self.states().pow(2)]);
+            for ((from, to), &probability) in
+                self.prepared.edges().zip(self.prepared.probabilities())
+            {
+                matrix[from * states + to] = probability;
+            }
+            matrix
+        })
     }
 
     /// What can follow a state: its moves and then, if the chain has one, its end probability.
@@ -191,7 +199,7 @@ impl Chain {
         }
         let shrunk = |(row, end): (&[f64], &f64)| row.iter().map(|p| p * (1.0 - end)).collect();
         let rows: Vec<Vec<_>> = self.transitions().zip(&end).map(shrunk).collect();
-        Ok(Self::with_end(rows, end)?.prepared_for(self.backend(), &self.initial))
+        Ok(Self::with_end(rows, end)?.prepared_for(self.backend(), self.initial()))
     }
 
     /// The same chain with this distribution of its first state.
@@ -205,8 +213,7 @@ impl Chain {
     }
 
     fn prepared_for(self, backend: Backend, initial: &[f64]) -> Self {
-        let prepared = Arc::new(Transitions::new(backend, initial, &self.matrix));
-        Self { initial: initial.into(), prepared, ..self }
+        Self { prepared: Arc::new(self.prepared.restarted(backend, initial)), ..self }
     }
 
     /// The same chain, started from its [`stationary`](Self::stationary) distribution.
@@ -225,12 +232,12 @@ impl Chain {
 
     /// The number of states.
     pub fn states(&self) -> usize {
-        self.initial.len()
+        self.prepared.states()
     }
 
     /// The probability of starting in each state.
     pub fn initial(&self) -> &[f64] {
-        &self.initial
+        self.prepared.initial()
     }
 
     /// The probability of each move out of `state`.
@@ -238,12 +245,12 @@ impl Chain {
     /// # Panics
     /// If there is no such state.
     pub fn transitions_from(&self, state: usize) -> &[f64] {
-        &self.matrix[state * self.states()..][..self.states()]
+        &self.matrix()[state * self.states()..][..self.states()]
     }
 
     /// The rows of the transition matrix.
     pub fn transitions(&self) -> impl ExactSizeIterator<Item = &[f64]> {
-        self.matrix.chunks_exact(self.states())
+        self.matrix().chunks_exact(self.states())
     }
 
     /// The probability of stopping after each state, if the chain has one.
@@ -280,7 +287,7 @@ impl Chain {
     }
 
     pub(crate) fn with_backend(self, backend: Backend) -> Self {
-        let initial = Arc::clone(&self.initial);
+        let initial = self.initial().to_vec();
         self.prepared_for(backend, &initial)
     }
 
@@ -296,7 +303,7 @@ impl Chain {
 
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
-        (&self.initial, &self.matrix, &self.end) == (&other.initial, &other.matrix, &other.end)
+        (self.initial(), self.matrix(), &self.end) == (other.initial(), other.matrix(), &other.end)
     }
 }
 
@@ -304,7 +311,7 @@ impl fmt::Debug for Chain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let transitions: Vec<_> = self.transitions().collect();
         f.debug_struct("Chain")
-            .field("initial", &self.initial)
+            .field("initial", &self.initial())
             .field("transitions", &transitions)
             .field("end", &self.end)
             .finish()

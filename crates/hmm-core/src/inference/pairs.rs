@@ -83,8 +83,10 @@ impl<E: Emission> Hmm<E> {
         let counting = (&mut backward, |_, _| true);
         forward_backward(self, &tile, counting, &mut Seams::default(), |_, _, _| Ok(()))?
             .remove(0)?;
+        let mut by_edge = vec![0.0; transitions.edge_count()];
+        backward.add_counts(1.0, &mut by_edge);
         let mut counts = DMatrix::zeros(self.states(), self.states());
-        transitions.edges().zip(backward.counts()).for_each(|(edge, count)| counts[edge] = count);
+        transitions.edges().zip(by_edge).for_each(|(edge, count)| counts[edge] = count);
         Ok(counts)
     }
 }

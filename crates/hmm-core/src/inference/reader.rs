@@ -164,16 +164,23 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
 
     /// Judges the outcome of a pass for one lane. A sequence that came out impossible is bad input
     /// if a frame is to blame rather than the model. Looking only then costs good data nothing.
+    #[inline]
     pub fn verdict<E: Emission<Observation = O>>(
         &self,
         model: &Hmm<E>,
         lane: usize,
         outcome: Result<f64, usize>,
     ) -> Result<Result<f64, Impossible>> {
-        let first = match outcome {
-            Ok(score) => return Ok(Ok(score)),
-            Err(frame) => frame,
-        };
+        outcome.map_or_else(|frame| self.blame(model, lane, frame).map(Err), |score| Ok(Ok(score)))
+    }
+
+    #[cold]
+    fn blame<E: Emission<Observation = O>>(
+        &self,
+        model: &Hmm<E>,
+        lane: usize,
+        first: usize,
+    ) -> Result<Impossible> {
         let tile = self.tile;
         for steps in self.blocks(first..tile.lengths()[lane]) {
             let store =
@@ -199,7 +206,7 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         }
         let is_last = tile.piece(lane).is_last && first + 1 == tile.lengths()[lane];
         let must_end = is_last && model.chain().end().is_some();
-        Ok(Err(Impossible { at: tile.place(lane, first), must_end }))
+        Ok(Impossible { at: tile.place(lane, first), must_end })
     }
 }
 

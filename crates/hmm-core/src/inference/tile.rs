@@ -7,8 +7,14 @@ use std::ops::Range;
 use hmm_kernels::MAX_LANES;
 
 use super::Piece;
+use super::windows::forgets;
 use crate::data::{Rules, Shape};
-use crate::{Backend, Error, Float, Observation, Place, Result, Sequence};
+use crate::{Backend, Chain, Error, Float, Observation, Place, Result, Sequence};
+
+/// A sequence of this many frames has windows with halos so long that their seams seldom fail.
+const LEAST_TO_CUT: usize = 1 << 16;
+/// With fewer tiles than this, the threads finish far apart.
+const LEAST_TILES: usize = 16;
 
 /// One sequence, or a few of similar length, longest first.
 pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
@@ -39,11 +45,21 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         Ok(Self::of(&[piece], 1))
     }
 
-    /// Sorts sequences by length into tiles of `lanes`. One goes alone if its tile would be more
-    /// than half padding. The tiles depend on the data and nothing else.
-    pub fn plan(mut pieces: Vec<Piece<'a, O, F>>, lanes: usize) -> Vec<Self> {
+    /// Sorts sequences by length into tiles of `lanes`. One goes alone if its tile would be more than
+    /// half padding; or so much of the job that threads would wait, if all `chains` can cut it into
+    /// windows. The tiles do not depend on the number of threads.
+    pub fn plan<'c>(
+        mut pieces: Vec<Piece<'a, O, F>>,
+        lanes: usize,
+        chains: impl IntoIterator<Item = &'c Chain>,
+    ) -> Vec<Self> {
         pieces.sort_by_key(|piece| Reverse(piece.len()));
-        let (mut tiles, mut rest) = (Vec::new(), &pieces[..]);
+        let frames: usize = pieces.iter().map(Piece::len).sum();
+        let long = LEAST_TO_CUT.max(frames / (lanes * LEAST_TILES));
+        let count = pieces.partition_point(|piece| piece.len() >= long);
+        let is_cut = count > 0 && chains.into_iter().all(forgets);
+        let (alone, mut rest) = pieces.split_at(if is_cut { count } else { 0 });
+        let mut tiles: Vec<_> = alone.chunks(1).map(|piece| Self::of(piece, lanes)).collect();
         while let Some(longest) = rest.first() {
             let lengths = rest.iter().take(lanes).map(Piece::len).filter(|&length| length > 0);
             let is_full = 2 * lengths.clone().sum::<usize>() > lanes * longest.len();

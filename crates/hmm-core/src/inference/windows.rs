@@ -105,14 +105,10 @@ impl Windows {
         let is_long = move |halo: &usize| frames >= lanes.max(LEAST_WINDOWS) * STRIDES.start * halo;
         let first =
             1 << (frames / FIRST_HALO.0).clamp(FIRST_HALO.1.start, FIRST_HALO.1.end).ilog2();
-        let mixes = || {
-            let is_dense = 4 * chain.prepared().edge_count() >= chain.states().pow(2);
-            chain.states() == 1 || (is_dense && !chain.is_left_to_right())
-        };
-        let halos =
-            std::iter::successors(Some(first).filter(|halo| is_long(halo) && mixes()), |halo| {
-                Some(halo * GROWTH)
-            });
+        let halos = std::iter::successors(
+            Some(first).filter(|halo| is_long(halo) && forgets(chain)),
+            |halo| Some(halo * GROWTH),
+        );
         halos.take_while(is_long).take(3).map(move |halo| {
             let overlap = if both_ways { 2 * halo } else { halo };
             let needed = frames.div_ceil(lanes * STRIDES.end * halo).next_multiple_of(2);
@@ -166,6 +162,12 @@ impl Windows {
         };
         in_halves(&mut tasks, executor, &AtomicBool::new(false), &work)
     }
+}
+
+/// Whether `chain` is likely to forget where it started.
+pub(super) fn forgets(chain: &Chain) -> bool {
+    let is_dense = 4 * chain.prepared().edge_count() >= chain.states().pow(2);
+    chain.states() == 1 || (is_dense && !chain.is_left_to_right())
 }
 
 /// Joins the results of `tasks` along a tree that depends on their number alone. Once one has

@@ -1,16 +1,19 @@
 //! The E-step: expected counts of starts, moves and ends, and each state's weighted statistics.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hmm_kernels::trellis::Backward;
 
 use super::Statistics;
+use super::moves::MoveCounts;
 use crate::emission::{Block, Trainable};
 use crate::inference::{
     Executor, Reader, Seams, Summand, Tile, Windows, decode_tile, forward_backward,
 };
 use crate::{Error, Float, Hmm, Result};
+
+const MISFIT: Error =
+    Error::Conflict("the expectation is of a model with other states or families");
 
 /// All that an M-step needs to know about some sequences. Its size does not grow with them.
 ///
@@ -22,11 +25,9 @@ pub struct Expectation {
     frames: f64,
     pub(super) starts: Vec<f64>,
     pub(super) ends: Vec<f64>,
-    /// The moves that the chain has, as `(to, from)` in order, and the count of each.
-    pub(super) edges: Vec<(u32, u32)>,
-    pub(super) moves: Vec<f64>,
+    moves: MoveCounts,
     occupancy: Vec<f64>,
-    pub(super) emissions: Vec<Statistics>,
+    emissions: Vec<Statistics>,
 }
 
 impl Expectation {
@@ -58,19 +59,12 @@ impl Expectation {
     }
 
     pub(super) fn empty<E: Trainable>(model: &Hmm<E>) -> Self {
-        let mut edges = Vec::with_capacity(model.chain().prepared().edge_count());
-        model
-            .chain()
-            .prepared()
-            .edges()
-            .for_each(|(from, to)| edges.push((to as u32, from as u32)));
         Self {
             log_likelihood: 0.0,
             frames: 0.0,
             starts: vec![0.0; model.states()],
             ends: vec![0.0; model.states()],
-            moves: vec![0.0; edges.len()],
-            edges,
+            moves: MoveCounts::zeros(model.chain()),
             occupancy: vec![0.0; model.states()],
             emissions: model.emissions().iter().map(E::statistics).collect(),
         }
@@ -135,10 +129,7 @@ impl Expectation {
                 Ok(())
             },
         )?;
-        self.moves
-            .iter_mut()
-            .zip(backward.counts())
-            .for_each(|(total, count)| *total += heaviest * count);
+        backward.add_counts(heaviest, &mut self.moves.counts);
         scores.into_iter().map(|score| Ok(score?)).collect()
     }
 
@@ -153,8 +144,7 @@ impl Expectation {
             decode_tile(model, tile, executor)?.into_iter().collect::<Result<Vec<_>, _>>()?;
         for (piece, path) in tile.pieces().iter().zip(&paths) {
             for pair in path.states.windows(2) {
-                let taken = (pair[1] as u32, pair[0] as u32);
-                self.moves[self.edges.partition_point(|&edge| edge < taken)] += piece.weight;
+                self.moves.add(pair[0], pair[1], piece.weight);
             }
         }
         let (mut reader, mut weights) =
@@ -238,27 +228,8 @@ impl Expectation {
     /// # Errors
     /// If it is of a model with other states or families.
     pub fn merge(mut self, other: &Self) -> Result<Self> {
-        let states = self.starts.len();
-        let fits = |one: &Self| {
-            let sizes =
-                [one.starts.len(), one.ends.len(), one.occupancy.len(), one.emissions.len()];
-            let are_counts = |counts: &Vec<f64>| {
-                counts.iter().fold(true, |all, count| all & (0.0..f64::INFINITY).contains(count))
-            };
-            let highest =
-                one.edges.iter().fold(0, |highest, &(to, from)| to.max(from).max(highest));
-            sizes == [states; 4]
-                && one.edges.len() == one.moves.len()
-                && (highest as usize) < states
-                && [&one.moves, &one.starts, &one.ends].into_iter().all(are_counts)
-        };
-        if !(fits(&self)
-            && fits(other)
-            && self.emissions.iter().zip(&other.emissions).all(|(ours, theirs)| ours.fits(theirs)))
-        {
-            return Err(Error::Conflict(
-                "the expectation is of a model with other states or families",
-            ));
+        if !(self.is_sound() && other.fits(&self.emissions)) {
+            return Err(MISFIT);
         }
         self.log_likelihood += other.log_likelihood;
         self.frames += other.frames;
@@ -269,7 +240,7 @@ impl Expectation {
         ] {
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
-        self.add_moves(other);
+        self.moves.merge(&other.moves);
         self.emissions
             .iter_mut()
             .zip(&other.emissions)
@@ -277,22 +248,33 @@ impl Expectation {
         Ok(self)
     }
 
-    /// The two may have different edges, if a probability has reached zero in between.
-    fn add_moves(&mut self, other: &Self) {
-        if self.edges == other.edges {
-            return self
-                .moves
-                .iter_mut()
-                .zip(&other.moves)
-                .for_each(|(total, count)| *total += count);
+    /// For an M-step: a count for each move of `model`, and statistics with its current anchors.
+    pub(super) fn for_model<E: Trainable>(
+        &self,
+        model: &Hmm<E>,
+    ) -> Result<(Vec<f64>, Vec<Statistics>)> {
+        let mut statistics: Vec<_> = model.emissions().iter().map(E::statistics).collect();
+        if !self.fits(&statistics) {
+            return Err(MISFIT);
         }
-        let mut totals = BTreeMap::new();
-        for (&edge, count) in
-            [&*self, other].iter().flat_map(|one| one.edges.iter().zip(&one.moves))
-        {
-            *totals.entry(edge).or_insert(0.0) += count;
-        }
-        (self.edges, self.moves) = totals.into_iter().unzip();
+        statistics.iter_mut().zip(&self.emissions).for_each(|(empty, seen)| empty.merge(seen));
+        Ok((self.moves.of_chain(model.chain()).ok_or(MISFIT)?, statistics))
+    }
+
+    fn fits(&self, emissions: &[Statistics]) -> bool {
+        self.is_sound()
+            && self.emissions.len() == emissions.len()
+            && self.emissions.iter().zip(emissions).all(|(ours, theirs)| ours.fits(theirs))
+    }
+
+    /// One that was sent from elsewhere may not be.
+    fn is_sound(&self) -> bool {
+        let are_counts = |counts: &Vec<f64>| {
+            counts.iter().fold(true, |all, &count| all & (count >= 0.0) & (count < f64::INFINITY))
+        };
+        [self.starts.len(), self.ends.len(), self.occupancy.len()] == [self.emissions.len(); 3]
+            && self.moves.is_whole()
+            && [&self.moves.counts, &self.starts, &self.ends].into_iter().all(are_counts)
     }
 
     /// Makes every sequence count `factor` times as much.
@@ -302,7 +284,7 @@ impl Expectation {
             .chain(&mut self.starts)
             .chain(&mut self.ends)
             .chain(&mut self.occupancy);
-        totals.chain(&mut self.moves).for_each(|total| *total *= factor);
+        totals.chain(&mut self.moves.counts).for_each(|total| *total *= factor);
         self.emissions.iter_mut().for_each(|statistics| statistics.scale(factor));
         self
     }

@@ -63,10 +63,8 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         model: &Hmm<E>,
         expectation: &Expectation,
     ) -> Result<(Hmm<E>, Mended)> {
-        // Merging into empty statistics checks the shapes, and brings the current anchors.
-        let mut expectation = Expectation::empty(model).merge(expectation)?;
+        let (moves, mut statistics) = expectation.for_model(model)?;
         let (safeguards, mut mended) = (self.safeguards(), Vec::new());
-        let mut statistics = std::mem::take(&mut expectation.emissions);
         let least = if self.settings.plain { 0.0 } else { STARVED * self.frame_weight };
         for (state, (emission, statistics)) in
             model.emissions().iter().zip(&mut statistics).enumerate()
@@ -89,7 +87,7 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
                 .filter(|&(_, floors)| floors > 0)
                 .map(|(state, floors)| (state, RepairKind::Floored, floors)),
         );
-        Ok((Hmm::new(self.update_chain(model.chain(), &expectation), emissions)?, mended))
+        Ok((Hmm::new(self.update_chain(model.chain(), expectation, moves), emissions)?, mended))
     }
 
     /// The log of all priors at `model`, up to a constant.
@@ -121,7 +119,7 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         (weights, total)
     }
 
-    fn update_chain(&self, chain: &Chain, expectation: &Expectation) -> Chain {
+    fn update_chain(&self, chain: &Chain, expectation: &Expectation, mut moves: Vec<f64>) -> Chain {
         let (settings, states) = (self.settings, chain.states());
         let padded = |count: f64, prior: Option<&Vec<f64>>, k: usize, old: f64| match old {
             0.0 => 0.0,
@@ -131,38 +129,37 @@ impl<'s, 'a, O: Observation + ?Sized> Maximiser<'s, 'a, O> {
         let start = |k: usize| padded(expectation.starts[k], prior, k, initial[k]);
         let starts: Vec<_> = (0..states).map(start).collect();
 
-        // Each outcome is `(from, to, count)`, where ending is a move to a state past the last.
-        let old = |from: usize, to: usize| match chain.transitions_from(from).get(to) {
-            Some(&probability) => probability,
-            None => chain.end().map_or(0.0, |end| end[from]),
-        };
-        let edges = expectation.edges.iter().map(|&(to, from)| (from as usize, to as usize));
-        let ends = (0..states).map(|from| ((from, states), &expectation.ends[from]));
-        let outcome = |((from, to), &count): ((usize, usize), _)| {
-            (from, to, padded(count, settings.transition_prior.get(from), to, old(from, to)))
-        };
-        let mut outcomes: Vec<_> = edges.zip(&expectation.moves).chain(ends).map(outcome).collect();
+        // In the prior, ending is a move to a state past the last.
+        let (old, prior) = (chain.prepared(), &settings.transition_prior);
+        let old_end = |from: usize| chain.end().map_or(0.0, |end| end[from]);
+        let end = |from| padded(expectation.ends[from], prior.get(from), states, old_end(from));
+        if !prior.is_empty() {
+            for ((from, to), count) in old.edges().zip(&mut moves) {
+                *count = padded(*count, prior.get(from), to, 1.0);
+            }
+        }
 
         let is_frozen = settings.freezes(Part::Transitions);
         if settings.stationary && is_frozen {
             return chain.clone();
         } else if settings.stationary {
-            let mut moves = vec![vec![0.0; states]; states];
-            for &(from, to, count) in &outcomes[..expectation.moves.len()] {
-                moves[from][to] = count;
-            }
-            return stationary::improve(chain, &moves, &starts);
+            let mut matrix = vec![vec![0.0; states]; states];
+            old.edges().zip(moves).for_each(|((from, to), count)| matrix[from][to] = count);
+            return stationary::improve(chain, &matrix, &starts);
         }
-        let mut totals = vec![0.0_f64; states];
-        outcomes.iter().for_each(|&(from, _, count)| totals[from] += count);
-        for (from, to, value) in &mut outcomes {
-            let is_fitted = totals[*from].is_normal() && !is_frozen;
-            *value = if is_fitted { *value / totals[*from] } else { old(*from, *to) };
+        let sources = || old.sources().iter().map(|&from| from as usize);
+        let mut totals: Vec<_> = (0..states).map(end).collect();
+        sources().zip(&moves).for_each(|(from, count)| totals[from] += count);
+        let share = |from: usize, count: f64, old: f64| {
+            if totals[from].is_normal() && !is_frozen { count / totals[from] } else { old }
+        };
+        for ((from, &old), count) in sources().zip(old.probabilities()).zip(&mut moves) {
+            *count = share(from, *count, old);
         }
         let fitted = proportions(&starts).filter(|_| !settings.freezes(Part::Initial));
-        let (moves, ends) = outcomes.split_at(expectation.moves.len());
-        let end = chain.end().map(|_| ends.iter().map(|&(.., end)| end).collect());
-        Chain::from_moves(chain.backend(), fitted.as_deref().unwrap_or(initial), moves, end)
+        let ends = (0..states).map(|from| share(from, end(from), old_end(from)));
+        let ends = chain.end().map(|_| ends.collect());
+        chain.reweighted(fitted.as_deref().unwrap_or(initial), moves, ends)
     }
 }
 

@@ -3,6 +3,7 @@
 mod anchor;
 mod expectation;
 mod maximisation;
+mod moves;
 pub(crate) mod partition;
 mod report;
 mod run;

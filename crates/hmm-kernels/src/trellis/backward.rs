@@ -40,9 +40,9 @@ pub struct Backward<'a, F: Float> {
     ratios: Buffer<F>,
     near: Vec<usize>,
     /// `Σ ξ` for each edge, from the shares. Empty unless the pass counts.
-    edge_counts: Vec<f64>,
-    /// `Σ ξ(i, j) / A(i, j)` from the dense product, with padded rows.
-    pair_sums: Vec<f64>,
+    edge_counts: Buffer<f64>,
+    /// `Σ ξ(i, j) / A(i, j)` from the dense product, with a padded row for each `j`.
+    pair_sums: Buffer<f64>,
 }
 
 impl<'a, F: Float> Backward<'a, F> {
@@ -63,6 +63,11 @@ impl<'a, F: Float> Backward<'a, F> {
         let padded_states = plan.row_len / plan.layout.sequences_per_line::<F>();
         let pairs =
             if count && plan.dense.is_some() { transitions.states() * padded_states } else { 0 };
+        let zeros = |len| {
+            let mut sums = Buffer::default();
+            sums.reuse(len).fill(0.0);
+            sums
+        };
         Self {
             transitions,
             plan,
@@ -74,8 +79,8 @@ impl<'a, F: Float> Backward<'a, F> {
             aligned: Buffer::default(),
             ratios: Buffer::default(),
             near: Vec::new(),
-            edge_counts: vec![0.0; if count { transitions.edge_count() } else { 0 }],
-            pair_sums: vec![0.0; pairs],
+            edge_counts: zeros(if count { transitions.edge_count() } else { 0 }),
+            pair_sums: zeros(pairs),
         }
     }
 
@@ -90,17 +95,20 @@ impl<'a, F: Float> Backward<'a, F> {
         self.counted = std::array::from_fn(|lane| F::from_f64(chosen(lane.min(last)).into()));
     }
 
-    /// The expected number of uses of each of the [`Transitions::edges`], over all sequences.
-    pub fn counts(mut self) -> Vec<f64> {
-        let stride = self.pair_sums.len() / self.transitions.states();
-        if stride > 0 {
-            for (count, (from, to, probability)) in
-                self.edge_counts.iter_mut().zip(self.transitions.graph.edges())
-            {
-                *count += self.pair_sums[from * stride + to] * probability;
+    /// Adds `factor` times the expected number of uses of each of the [`Transitions::edges`].
+    pub fn add_counts(&self, factor: f64, totals: &mut [f64]) {
+        let graph = &self.transitions.graph;
+        totals
+            .iter_mut()
+            .zip(&*self.edge_counts)
+            .for_each(|(total, count)| *total += factor * count);
+        let stride = (self.pair_sums.len() / graph.states).max(1);
+        for (target, sums) in self.pair_sums.chunks_exact(stride).enumerate() {
+            for edge in graph.edges_into(target) {
+                let count = sums[graph.sources[edge] as usize] * graph.probabilities[edge];
+                totals[edge] += factor * count;
             }
         }
-        self.edge_counts
     }
 
     pub(crate) fn layout(&self) -> Layout {
@@ -194,7 +202,7 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
     }
 
     if !pass.pair_sums.is_empty() {
-        add_outer_products::<V, L>(isa, all_aligned, all_ratios, row_len, &mut pass.pair_sums);
+        add_outer_products::<V, L>(isa, all_ratios, all_aligned, row_len, &mut pass.pair_sums);
     }
 }
 
@@ -245,12 +253,12 @@ fn normalise<V: Vector, L: Arrangement>(
     }
 }
 
-/// `sums(i, j) += Σₜ aligned(t, i) · ratios(t, j)`, over the steps of a block.
+/// `sums(j, i) += Σₜ ratios(t, j) · aligned(t, i)`, over the steps of a block.
 #[inline(always)]
 fn add_outer_products<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    aligned: &[V::Float],
     ratios: &[V::Float],
+    aligned: &[V::Float],
     row_len: usize,
     sums: &mut [f64],
 ) {
@@ -262,7 +270,7 @@ fn add_outer_products<V: Vector, L: Arrangement>(
             unroll!(N = count, at most V::Isa::ACCUMULATORS, {
                 let pairs = (0..steps).map(#[inline(always)] |step| {
                     let (left, right) = (step * row_len + state * state_len, step * row_len + first * V::LEN);
-                    (&aligned[left..left + state_len], &ratios[right..right + N * V::LEN])
+                    (&ratios[left..left + state_len], &aligned[right..right + N * V::LEN])
                 });
                 for (line, sum) in dot::<V, SumProduct, L::State, Whole, N>(isa, pairs).into_iter().enumerate() {
                     let sums = &mut sums[(first + line) * slots..][..slots];

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The non-zero entries of a transition matrix, ordered by target and then by source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Graph {
     pub states: usize,
     /// Where the edges into each state begin, and their total.
@@ -30,7 +30,7 @@ impl Graph {
     }
 
     /// The `edges` into one state come in order of their source.
-    pub fn from_edges<I: Iterator<Item = (usize, usize, f64)>>(
+    fn from_edges<I: Iterator<Item = (usize, usize, f64)>>(
         states: usize,
         edges: impl Fn() -> I,
     ) -> Self {
@@ -47,6 +47,23 @@ impl Graph {
             next[target] += 1;
         });
         Self { states, starts, sources, probabilities }
+    }
+
+    /// The same edges with these `probabilities`, less those that are now zero.
+    pub fn reweighted(&self, mut probabilities: Vec<f64>) -> Self {
+        assert_eq!(probabilities.len(), self.sources.len());
+        let (mut starts, mut sources, mut kept) = (vec![0], self.sources.clone(), 0);
+        for target in 0..self.states {
+            for edge in self.edges_into(target) {
+                let probability = probabilities[edge];
+                (sources[kept], probabilities[kept]) = (self.sources[edge], probability);
+                kept += usize::from(probability > 0.0);
+            }
+            starts.push(kept);
+        }
+        sources.truncate(kept);
+        probabilities.truncate(kept);
+        Self { states: self.states, starts, sources, probabilities }
     }
 
     #[inline]

@@ -30,10 +30,14 @@ impl Transitions {
         Self::of_graph(backend, initial.to_vec(), Graph::new(initial.len(), matrix))
     }
 
-    /// From moves as `(from, to, probability)`. Those into one state come in order.
-    pub fn of_moves(backend: Backend, initial: &[f64], moves: &[(usize, usize, f64)]) -> Self {
-        let possible = || moves.iter().copied().filter(|&(.., probability)| probability > 0.0);
-        Self::of_graph(backend, initial.to_vec(), Graph::from_edges(initial.len(), possible))
+    /// The same moves, for another back end or from another start.
+    pub fn restarted(&self, backend: Backend, initial: &[f64]) -> Self {
+        Self::of_graph(backend, initial.to_vec(), self.graph.clone())
+    }
+
+    /// The chain in which the [`edges`](Self::edges) have these `probabilities`.
+    pub fn reweighted(&self, initial: &[f64], probabilities: Vec<f64>) -> Self {
+        Self::of_graph(self.backend, initial.to_vec(), self.graph.reweighted(probabilities))
     }
 
     fn of_graph(backend: Backend, initial: Vec<f64>, graph: Graph) -> Self {
@@ -53,6 +57,11 @@ impl Transitions {
         self.backend
     }
 
+    /// The probability of starting in each state.
+    pub fn initial(&self) -> &[f64] {
+        &self.initial
+    }
+
     /// The number of states.
     pub fn states(&self) -> usize {
         self.graph.states
@@ -63,9 +72,24 @@ impl Transitions {
         self.graph.sources.len()
     }
 
-    /// Each non-zero transition as `(from, to)`, in the order of [`Backward::counts`](super::Backward::counts).
+    /// Each non-zero transition as `(from, to)`, ordered by `to` and then by `from`.
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
         self.graph.edges().map(|(from, to, _)| (from, to))
+    }
+
+    /// The state that each of the [`edges`](Self::edges) leaves.
+    pub fn sources(&self) -> &[u32] {
+        &self.graph.sources
+    }
+
+    /// The states that can move to `target`.
+    pub fn sources_of(&self, target: usize) -> &[u32] {
+        &self.graph.sources[self.graph.edges_into(target)]
+    }
+
+    /// The probability of each of the [`edges`](Self::edges).
+    pub fn probabilities(&self) -> &[f64] {
+        &self.graph.probabilities
     }
 
     /// Each state that can move to `target`, in order, with the log-probability of the move.
@@ -113,12 +137,13 @@ impl<F: Float> SumPlan<F> {
     fn new(transitions: &Transitions, layout: Layout) -> Self {
         let Transitions { backend, graph, .. } = transitions;
         let dense = graph.is_dense(Self::EDGE_COST).then(|| {
-            let kept = || graph.edges().filter(|edge| edge.2 >= two_to(-F::FLUSH));
-            let reversed = kept().map(|(from, to, probability)| (to, from, probability));
+            let least = two_to(-F::FLUSH);
+            let flushed = |edge: usize| Some(graph.probabilities[edge]).filter(|&p| p >= least);
+            let entry = |edge| flushed(edge).unwrap_or(0.0);
             // Padding states get a large sum, so that they never look like an underflow.
             [
-                Matrix::new(*backend, layout, graph.states, kept(), [0.0, 1.0]),
-                Matrix::new(*backend, layout, graph.states, reversed, [0.0, 0.0]),
+                Matrix::new::<false>(*backend, layout, graph, entry, [0.0, 1.0]),
+                Matrix::new::<true>(*backend, layout, graph, entry, [0.0, 0.0]),
             ]
         });
         Self {
@@ -174,23 +199,22 @@ impl MaxPlan {
         };
         let edge_weights = ln(&graph.probabilities).to_vec();
         let moves = if graph.is_dense(Self::EDGE_COST) {
-            let edges =
-                || graph.edges().zip(&edge_weights).map(|((from, to, _), &log)| (from, to, log));
             let mut best = Buffer::zeros(graph.states.next_multiple_of(f64::LANES));
             best.fill(f64::NEG_INFINITY);
             let (mut worst, mut degrees) = (vec![0.0_f64; graph.states], vec![0; graph.states]);
-            edges().for_each(|(from, _, log)| {
+            for (from, &log) in graph.sources.iter().map(|&from| from as usize).zip(&edge_weights) {
                 best[from] = best[from].max(log);
                 worst[from] = worst[from].min(log);
                 degrees[from] += 1;
-            });
+            }
             for (worst, _) in
                 worst.iter_mut().zip(degrees).filter(|(_, degree)| *degree < graph.states)
             {
                 *worst = f64::NEG_INFINITY;
             }
+            let entry = |edge: usize| edge_weights[edge];
             let matrix =
-                Matrix::new(*backend, layout, graph.states, edges(), [f64::NEG_INFINITY; 2]);
+                Matrix::new::<false>(*backend, layout, graph, entry, [f64::NEG_INFINITY; 2]);
             MaxMoves::Dense { matrix, best, worst }
         } else {
             let (terms, weights) = Terms::new(graph, layout.states_per_line::<f64>(), false);

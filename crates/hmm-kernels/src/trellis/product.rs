@@ -1,5 +1,6 @@
 //! A row of the trellis times a dense matrix, in either semiring.
 
+use super::graph::Graph;
 use super::layout::{Arrangement, Layout, Operand};
 use crate::simd::{Isa, Vector, strips, unroll};
 use crate::{Backend, Buffer, Float};
@@ -43,16 +44,16 @@ pub(super) struct Matrix<F: Float> {
 }
 
 impl<F: Float> Matrix<F> {
-    /// A matrix with the `given` entries, as `(row, column, value)`, and `absent` elsewhere.
-    /// Columns that only pad the last line hold `padding`.
-    pub fn new(
+    /// A matrix with an `entry` for each edge, in the row of its source unless `TRANSPOSED`, and
+    /// `absent` elsewhere. Columns that only pad the last line hold `padding`.
+    pub fn new<const TRANSPOSED: bool>(
         backend: Backend,
         layout: Layout,
-        states: usize,
-        given: impl Iterator<Item = (usize, usize, f64)>,
+        graph: &Graph,
+        entry: impl Fn(usize) -> f64,
         [absent, padding]: [f64; 2],
     ) -> Self {
-        let slots = layout.states_per_line::<F>();
+        let (states, slots) = (graph.states, layout.states_per_line::<F>());
         let lines = states.div_ceil(slots);
         let panels: Vec<_> = strips(lines, backend.accumulators()).collect();
         // The position of each column in row 0, and the distance to its next row.
@@ -60,14 +61,21 @@ impl<F: Float> Matrix<F> {
         for &(first, count) in &panels {
             columns.extend((0..count * slots).map(|k| (first * slots * states + k, count * slots)));
         }
-        let mut entries = Buffer::zeros(columns.len() * states);
+        let mut entries = Buffer::scratch(columns.len() * states);
         entries.fill(F::from_f64(absent));
-        let pads = (states..columns.len())
-            .flat_map(|column| (0..states).map(move |row| (row, column, padding)));
-        given.chain(pads).for_each(|(row, column, value)| {
+        let cells = &mut *entries;
+        let mut put = |row: usize, column: usize, value| {
             let (start, stride) = columns[column];
-            entries[start + row * stride] = F::from_f64(value);
-        });
+            cells[start + row * stride] = F::from_f64(value);
+        };
+        for target in 0..states {
+            for edge in graph.edges_into(target) {
+                let source = graph.sources[edge] as usize;
+                let (row, column) = if TRANSPOSED { (target, source) } else { (source, target) };
+                put(row, column, entry(edge));
+            }
+            (states..columns.len()).for_each(|column| put(target, column, padding));
+        }
         Self { states, panels, entries }
     }
 

@@ -56,21 +56,42 @@ impl Terms {
     /// line that at least half of the states lead to has a term for every state, in order.
     pub fn new(graph: &Graph, slots: usize, in_full: bool) -> (Self, Vec<f64>) {
         let mut terms = Self { slots, starts: vec![0], ..Self::default() };
-        let mut probabilities = Vec::new();
+        let mut probabilities = Vec::with_capacity(graph.sources.len());
         for first in (0..graph.states).step_by(slots) {
             let targets = first..graph.states.min(first + slots);
             let is_busy = |target| 2 * graph.edges_into(target).len() >= graph.states;
-            terms.is_full.push(in_full && targets.clone().any(is_busy));
-            let group = if terms.is_full[first / slots] { by_every_source } else { group_edges };
-            for term in group(graph, targets, slots).chunks(slots) {
-                terms.push(graph, term);
-                probabilities.extend(
-                    term.iter().map(|edge| edge.map_or(0.0, |edge| graph.probabilities[edge])),
-                );
+            let is_full = in_full && targets.clone().any(is_busy);
+            if is_full {
+                terms.push_every_source(graph, targets, &mut probabilities);
+            } else {
+                for term in group_edges(graph, targets, slots).chunks(slots) {
+                    terms.push(graph, term);
+                    probabilities.extend(
+                        term.iter().map(|edge| edge.map_or(0.0, |edge| graph.probabilities[edge])),
+                    );
+                }
             }
+            terms.is_full.push(is_full);
             terms.starts.push(terms.patterns.len());
         }
         (terms, probabilities)
+    }
+
+    fn push_every_source(&mut self, graph: &Graph, targets: Range<usize>, weights: &mut Vec<f64>) {
+        let (first, slots) = (self.edges.len(), self.slots);
+        self.patterns.extend((0..graph.states as u32).map(|state| (Pattern::One, state)));
+        self.sources.resize(first + graph.states * slots, 0);
+        for (state, sources) in (0..).zip(self.sources[first..].chunks_exact_mut(slots)) {
+            sources[0] = state;
+        }
+        self.edges.resize(self.sources.len(), 0);
+        weights.resize(self.sources.len(), 0.0);
+        for (slot, target) in targets.enumerate() {
+            for edge in graph.edges_into(target) {
+                let place = first + graph.sources[edge] as usize * slots + slot;
+                (self.edges[place], weights[place]) = (edge as u32, graph.probabilities[edge]);
+            }
+        }
     }
 
     fn push(&mut self, graph: &Graph, term: &[Option<usize>]) {
@@ -119,16 +140,6 @@ impl Terms {
     pub fn edge(&self, term: usize, slot: usize) -> usize {
         self.edges[term * self.slots + slot] as usize
     }
-}
-
-fn by_every_source(graph: &Graph, targets: Range<usize>, slots: usize) -> Vec<Option<usize>> {
-    let mut terms = vec![None; graph.states * slots];
-    for (slot, target) in targets.enumerate() {
-        for edge in graph.edges_into(target) {
-            terms[graph.sources[edge] as usize * slots + slot] = Some(edge);
-        }
-    }
-    terms
 }
 
 /// Deals the edges into `targets` out to terms of `slots` edges, by source, by diagonal or by rank,
