@@ -1,5 +1,6 @@
 //! The location and spread of each column, estimated so that outliers and ties do not move them.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use crate::emission::Block;
@@ -31,7 +32,7 @@ impl Scales {
 impl Scale {
     pub fn of(column: &[f64]) -> Self {
         let mut values: Vec<_> = column.iter().copied().filter(|value| !value.is_nan()).collect();
-        values.sort_unstable_by(f64::total_cmp);
+        values.sort_unstable_by(by_size);
         let center = values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
         let fallback = if center == 0.0 { 1.0 } else { center.abs() };
         let deviations = values.iter().map(|value| (value - center).abs());
@@ -46,9 +47,14 @@ impl Scale {
     }
 }
 
+/// With no NaN about, this is quicker than the total order.
+fn by_size(a: &f64, b: &f64) -> Ordering {
+    a.partial_cmp(b).unwrap_or(Ordering::Equal)
+}
+
 /// The median of the values above zero, and their number.
 fn positive_median(values: impl Iterator<Item = f64>) -> Option<(f64, usize)> {
     let mut values: Vec<_> = values.filter(|&value| value > 0.0).collect();
     let (count, middle) = (values.len(), values.len().checked_sub(1)? / 2);
-    Some((*values.select_nth_unstable_by(middle, f64::total_cmp).1, count))
+    Some((*values.select_nth_unstable_by(middle, by_size).1, count))
 }

@@ -39,8 +39,9 @@ pub struct Backward<'a, F: Float> {
     aligned: Buffer<F>,
     ratios: Buffer<F>,
     near: Vec<usize>,
-    /// `Σ ξ` for each edge, from the shares. Empty unless the pass counts.
-    edge_counts: Buffer<f64>,
+    is_counting: bool,
+    /// `Σ ξ` for each slot of each term, from the shares. Empty until one is counted.
+    slot_counts: Buffer<f64>,
     /// `Σ ξ(i, j) / A(i, j)` from the dense product, with a padded row for each `j`.
     pair_sums: Buffer<f64>,
 }
@@ -63,11 +64,6 @@ impl<'a, F: Float> Backward<'a, F> {
         let padded_states = plan.row_len / plan.layout.sequences_per_line::<F>();
         let pairs =
             if count && plan.dense.is_some() { transitions.states() * padded_states } else { 0 };
-        let zeros = |len| {
-            let mut sums = Buffer::default();
-            sums.reuse(len).fill(0.0);
-            sums
-        };
         Self {
             transitions,
             plan,
@@ -79,14 +75,15 @@ impl<'a, F: Float> Backward<'a, F> {
             aligned: Buffer::default(),
             ratios: Buffer::default(),
             near: Vec::new(),
-            edge_counts: zeros(if count { transitions.edge_count() } else { 0 }),
+            is_counting: count,
+            slot_counts: Buffer::default(),
             pair_sums: zeros(pairs),
         }
     }
 
     /// Whether it sums the expected transitions.
     pub fn is_counting(&self) -> bool {
-        !self.edge_counts.is_empty()
+        self.is_counting
     }
 
     /// From here on, counts the moves of only those sequences that are `chosen`.
@@ -98,10 +95,12 @@ impl<'a, F: Float> Backward<'a, F> {
     /// Adds `factor` times the expected number of uses of each of the [`Transitions::edges`].
     pub fn add_counts(&self, factor: f64, totals: &mut [f64]) {
         let graph = &self.transitions.graph;
-        totals
-            .iter_mut()
-            .zip(&*self.edge_counts)
-            .for_each(|(total, count)| *total += factor * count);
+        if !self.slot_counts.is_empty() {
+            for (&edge, count) in self.plan.edges(graph).terms.edges.iter().zip(&*self.slot_counts)
+            {
+                totals[edge as usize] += factor * count;
+            }
+        }
         let stride = (self.pair_sums.len() / graph.states).max(1);
         for (target, sums) in self.pair_sums.chunks_exact(stride).enumerate() {
             for edge in graph.edges_into(target) {
@@ -114,6 +113,25 @@ impl<'a, F: Float> Backward<'a, F> {
     pub(crate) fn layout(&self) -> Layout {
         self.plan.layout
     }
+}
+
+fn zeros(len: usize) -> Buffer<f64> {
+    let mut sums = Buffer::default();
+    sums.reuse(len).fill(0.0);
+    sums
+}
+
+/// The counts of a pass that `is_counting`, ready for shares.
+#[inline(always)]
+fn slots<'c, F: Float>(
+    counts: &'c mut Buffer<f64>,
+    is_counting: bool,
+    exact: Exact<'_, F>,
+) -> &'c mut [f64] {
+    if is_counting && counts.is_empty() {
+        *counts = zeros(exact.terms.edges.len());
+    }
+    counts
 }
 
 #[inline(always)]
@@ -167,7 +185,8 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                     let next = V::get(isa, next, line);
                     if V::any(V::get(isa, sums, line).lt(safe)) && V::any(zero.lt(next)) {
                         let sum = exact.predict_from::<V, L>(isa, alpha, line, &pass.near);
-                        let counts = (&mut pass.edge_counts[..], counted);
+                        let counts =
+                            (slots(&mut pass.slot_counts, pass.is_counting, exact), counted);
                         share_out::<V, L>(isa, (exact, alpha), sum, next, gamma, counts);
                     }
                 }
@@ -181,7 +200,7 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                 let next = V::get(isa, next, line);
                 if V::any(zero.lt(next)) {
                     let sum = (exact.predict::<V, L>(isa, alpha, line), exact.terms.of_line(line));
-                    let counts = (&mut pass.edge_counts[..], counted);
+                    let counts = (slots(&mut pass.slot_counts, pass.is_counting, exact), counted);
                     share_out::<V, L>(isa, (exact, alpha), sum, next, gamma, counts);
                 }
             }
@@ -222,11 +241,7 @@ fn share_out<V: Vector, L: Arrangement>(
         let xi = exact.term::<V, L>(isa, alpha, term).aligned(isa, predicted.exponent) * ratio;
         L::scatter(isa, xi, gamma, exact.terms.source(term, L::Weight::len::<V>()));
         if !counts.is_empty() {
-            L::tally(
-                xi * counted,
-                #[inline(always)]
-                |slot, count| counts[exact.terms.edge(term, slot)] += count,
-            );
+            L::tally(isa, xi * counted, counts, term);
         }
     }
 }
@@ -273,8 +288,7 @@ fn add_outer_products<V: Vector, L: Arrangement>(
                     (&ratios[left..left + state_len], &aligned[right..right + N * V::LEN])
                 });
                 for (line, sum) in dot::<V, SumProduct, L::State, Whole, N>(isa, pairs).into_iter().enumerate() {
-                    let sums = &mut sums[(first + line) * slots..][..slots];
-                    L::tally(sum, #[inline(always)] |slot, sum| sums[slot] += sum);
+                    L::tally(isa, sum, sums, first + line);
                 }
             });
         }

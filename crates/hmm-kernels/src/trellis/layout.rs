@@ -115,7 +115,7 @@ pub(crate) trait Arrangement {
     /// The reverse of `gather`: adds each lane to the state that it came from.
     fn scatter<V: Vector>(isa: V::Isa, value: V, row: &mut [V::Float], source: Source<'_>);
     /// Adds the lanes to the totals of the moves that they stand for.
-    fn tally<V: Vector>(value: V, add: impl FnMut(usize, f64));
+    fn tally<V: Vector>(isa: V::Isa, value: V, totals: &mut [f64], index: usize);
 }
 
 pub(crate) struct BySequence;
@@ -146,8 +146,8 @@ impl Arrangement for BySequence {
     }
 
     #[inline(always)]
-    fn tally<V: Vector>(value: V, mut add: impl FnMut(usize, f64)) {
-        add(0, value.reduce_sum().into());
+    fn tally<V: Vector>(_: V::Isa, value: V, totals: &mut [f64], index: usize) {
+        totals[index] += value.reduce_sum().into();
     }
 }
 
@@ -198,9 +198,7 @@ impl Arrangement for ByState {
     }
 
     #[inline(always)]
-    fn tally<V: Vector>(value: V, mut add: impl FnMut(usize, f64)) {
-        for (lane, &value) in value.to_array()[..V::LEN].iter().enumerate() {
-            add(lane, value.into());
-        }
+    fn tally<V: Vector>(isa: V::Isa, value: V, totals: &mut [f64], index: usize) {
+        (V::Wide::get(isa, totals, index) + value.widen()).put(totals, index);
     }
 }

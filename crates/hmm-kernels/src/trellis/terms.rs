@@ -48,7 +48,8 @@ pub(super) struct Terms {
     /// Of each term, with its first source.
     patterns: Vec<(Pattern, u32)>,
     sources: Vec<u32>,
-    edges: Vec<u32>,
+    /// The edge in each slot. An empty one names edge 0, and adds nothing to it.
+    pub edges: Vec<u32>,
 }
 
 impl Terms {
@@ -112,8 +113,10 @@ impl Terms {
             None => (Pattern::Scattered, first_source),
         };
         self.patterns.push((pattern, start as u32));
-        self.sources
-            .extend(term.iter().map(|edge| edge.map_or(start as u32, |edge| graph.sources[edge])));
+        // Empty slots name different states, so that their stores need not wait for each other.
+        let source =
+            |(slot, edge): (u32, &Option<usize>)| edge.map_or(slot, |edge| graph.sources[edge]);
+        self.sources.extend((0..).zip(term).map(source));
         self.edges.extend(term.iter().map(|edge| edge.unwrap_or(0) as u32));
     }
 
@@ -133,12 +136,6 @@ impl Terms {
             (Pattern::Run, first) => Source::Run(first as usize),
             (Pattern::Scattered, _) => Source::Scattered(&self.sources[term * slots..][..slots]),
         }
-    }
-
-    /// The edge in a slot. An empty slot names edge 0, and adds nothing to it.
-    #[inline(always)]
-    pub fn edge(&self, term: usize, slot: usize) -> usize {
-        self.edges[term * self.slots + slot] as usize
     }
 }
 
@@ -167,8 +164,18 @@ fn group_edges(graph: &Graph, targets: Range<usize>, slots: usize) -> Vec<Option
         });
         (grouping, numbers, count)
     };
-    let cost = |&(grouping, _, count): &(Pattern, _, usize)| {
-        count * if matches!(grouping, Pattern::Scattered) { SCATTERED_COST } else { 1 }
+    // A diagonal that leaves the row cannot be loaded in one piece.
+    let runs = targets.len()..=targets.len() + graph.states.next_multiple_of(slots) - slots;
+    let cost = |(grouping, numbers, count): &(Pattern, Vec<u32>, usize)| {
+        let plain = match grouping {
+            Pattern::One => *count,
+            Pattern::Run => {
+                let inside = |(key, &number): (usize, _)| number != u32::MAX && runs.contains(&key);
+                numbers.iter().enumerate().filter(|&entry| inside(entry)).count()
+            }
+            Pattern::Scattered => 0,
+        };
+        plain + (count - plain) * SCATTERED_COST
     };
     let [by_source, by_diagonal, by_rank] =
         [Pattern::One, Pattern::Run, Pattern::Scattered].map(number);
