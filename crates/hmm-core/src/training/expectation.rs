@@ -270,7 +270,7 @@ impl Expectation {
     /// One that was sent from elsewhere may not be.
     fn is_sound(&self) -> bool {
         let are_counts = |counts: &Vec<f64>| {
-            counts.iter().fold(true, |all, &count| all & (count >= 0.0) & (count < f64::INFINITY))
+            counts.iter().fold(true, |all, count| all & (0.0..f64::INFINITY).contains(count))
         };
         [self.starts.len(), self.ends.len(), self.occupancy.len()] == [self.emissions.len(); 3]
             && self.moves.is_whole()
