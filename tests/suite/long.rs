@@ -48,6 +48,20 @@ fn a_few_long_sequences_among_short_ones_match_the_oracle() {
 }
 
 #[test]
+fn a_long_sequence_under_a_sparse_chain_matches_the_oracle() {
+    let row = |from: usize| {
+        let mut row = [0.0; 13];
+        for (to, probability) in [(from, 0.6), (from + 1, 0.3), (3 * from + 2, 0.1)] {
+            row[to % 13] += probability;
+        }
+        row
+    };
+    let levels: Vec<_> = (0..13).map(|k| (f64::from(k), 1.0)).collect();
+    let model = normals(Chain::new(std::array::from_fn::<_, 13, _>(row)).unwrap(), &levels);
+    assert_exact(&model, &[random::frames(&mut rng(6), &model, 66_000)]);
+}
+
+#[test]
 fn a_long_f32_total_does_not_drift() {
     let model = normals(Chain::ergodic(2, 0.5).unwrap(), &[(0.0, 1.0), (0.0, 1.0)]);
     let frames = 30_000_000;

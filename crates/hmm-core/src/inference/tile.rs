@@ -7,12 +7,10 @@ use std::ops::Range;
 use hmm_kernels::MAX_LANES;
 
 use super::Piece;
-use super::windows::forgets;
+use super::windows::{LONG, forgets};
 use crate::data::{Rules, Shape};
 use crate::{Backend, Chain, Error, Float, Observation, Place, Result, Sequence};
 
-/// A sequence of this many frames has windows with halos so long that their seams seldom fail.
-const LEAST_TO_CUT: usize = 1 << 16;
 /// With fewer tiles than this, the threads finish far apart.
 const LEAST_TILES: usize = 16;
 
@@ -55,9 +53,9 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     ) -> Vec<Self> {
         pieces.sort_by_key(|piece| Reverse(piece.len()));
         let frames: usize = pieces.iter().map(Piece::len).sum();
-        let long = LEAST_TO_CUT.max(frames / (lanes * LEAST_TILES));
+        let long = LONG.max(frames / (lanes * LEAST_TILES));
         let count = pieces.partition_point(|piece| piece.len() >= long);
-        let is_cut = count > 0 && chains.into_iter().all(forgets);
+        let is_cut = count > 0 && chains.into_iter().all(|chain| forgets(chain, long));
         let (alone, mut rest) = pieces.split_at(if is_cut { count } else { 0 });
         let mut tiles: Vec<_> = alone.chunks(1).map(|piece| Self::of(piece, lanes)).collect();
         while let Some(longest) = rest.first() {

@@ -17,12 +17,16 @@ use crate::{Chain, Float, Observation};
 /// The first halo to try is about this share of the sequence, within these bounds. Halos are powers
 /// of two and strides their multiples, so that seams fall between blocks.
 const FIRST_HALO: (usize, Range<usize>) = (256, 32..256);
+/// From this many frames the first halo is at its longest, and seams seldom fail.
+pub(super) const LONG: usize = FIRST_HALO.0 * FIRST_HALO.1.end;
 /// The next halo to try is this many times longer.
 const GROWTH: usize = 4;
 /// Strides in halos. Shorter ones repeat too much, and longer ones leave the cache.
 const STRIDES: Range<usize> = 6..24;
 /// Fewer windows than this are not worth their halos.
 const LEAST_WINDOWS: usize = 4;
+/// A sparse chain whose states are further apart than this seldom forgets within a halo.
+const FEW_MOVES: usize = 8;
 
 /// Where independent pieces of work run.
 pub trait Executor: Sync {
@@ -106,7 +110,7 @@ impl Windows {
         let first =
             1 << (frames / FIRST_HALO.0).clamp(FIRST_HALO.1.start, FIRST_HALO.1.end).ilog2();
         let halos = std::iter::successors(
-            Some(first).filter(|halo| is_long(halo) && forgets(chain)),
+            Some(first).filter(|halo| is_long(halo) && forgets(chain, frames)),
             |halo| Some(halo * GROWTH),
         );
         halos.take_while(is_long).take(3).map(move |halo| {
@@ -164,10 +168,27 @@ impl Windows {
     }
 }
 
-/// Whether `chain` is likely to forget where it started.
-pub(super) fn forgets(chain: &Chain) -> bool {
+/// Whether `chain` is likely to forget where it started, within the halos of so many `frames`.
+pub(super) fn forgets(chain: &Chain, frames: usize) -> bool {
     let is_dense = 4 * chain.prepared().edge_count() >= chain.states().pow(2);
-    chain.states() == 1 || (is_dense && !chain.is_left_to_right())
+    chain.states() == 1
+        || (is_dense && !chain.is_left_to_right())
+        || (frames >= LONG && is_close_knit(chain))
+}
+
+/// Whether each state is a few moves from state 0, both ways, and the chain has no period.
+fn is_close_knit(chain: &Chain) -> bool {
+    let edges = || chain.prepared().edges();
+    let mut linked = vec![[false; 2]; chain.states()];
+    linked[0] = [true; 2];
+    for _ in 0..FEW_MOVES {
+        let before = linked.clone();
+        edges().for_each(|(from, to)| {
+            linked[to][0] |= before[from][0];
+            linked[from][1] |= before[to][1];
+        });
+    }
+    !linked.as_flattened().contains(&false) && edges().any(|(from, to)| from == to)
 }
 
 /// Joins the results of `tasks` along a tree that depends on their number alone. Once one has
