@@ -20,7 +20,7 @@
 //! | build a model | [`Chain`], [`emission`], [`Hmm`] |
 //! | pass data, in `f64` or `f32` | [`Sequence`], [`Sequences`], [`Frames`], [`Corpus`] |
 //! | question one sequence | [`Hmm::log_likelihood`], [`Hmm::filter`], [`Hmm::smooth`], [`Hmm::viterbi`] |
-//! | question many, on all cores | [`score_matrix`], [`smooth_all`], [`viterbi_all`] |
+//! | question many, on all cores | [`score_matrix`], [`smooth_all`], [`filter_all`], [`viterbi_all`] |
 //! | follow a live sequence | [`stream`] |
 //! | look ahead | [`Hmm::forecast`], [`Chain::long_run`] |
 //! | ask about paths | [`Hmm::best_paths`], [`Hmm::sample_paths`], [`Hmm::smooth_pairs`], [`Constrained`] |
@@ -33,8 +33,8 @@
 #[doc(inline)]
 pub use hmm_batch::{
     Annotations, Candidate, Classification, Classifier, Corpus, Criterion, CrossValidation,
-    Progress, ScoreMatrix, Selection, Trainer, align_states, score_matrix, select_states,
-    smooth_all, smooth_all_into, viterbi_all,
+    Progress, ScoreMatrix, Selection, Trainer, align_states, filter_all, score_matrix,
+    select_states, smooth_all, smooth_all_into, viterbi_all,
 };
 #[doc(inline)]
 pub use hmm_core::{

@@ -7,8 +7,8 @@ use hmmkit::emission::{Boxed, DiagonalGaussian, Emission};
 use hmmkit::rand::{SeedableRng, rngs::StdRng};
 use hmmkit::stream::{Filter, LagSmoother, OnlineViterbi};
 use hmmkit::{
-    Backend, Classifier, Corpus, Criterion, Float, Hmm, Trainer, score_matrix, select_states,
-    smooth_all, viterbi_all,
+    Backend, Classifier, Corpus, Criterion, Float, Hmm, Trainer, filter_all, score_matrix,
+    select_states, smooth_all, viterbi_all,
 };
 use serde::{Deserialize, Serialize};
 
@@ -109,9 +109,8 @@ impl Instance {
                 Ok(trainer.max_iterations(EM_ITERATIONS).fit(corpus)?.objectives)
             }),
             Job::Filter => Box::new(|| {
-                let filter =
-                    |one| Ok(black_box(model.filter(&one)?).probabilities.log_likelihood());
-                corpus.iter().map(filter).collect()
+                let filtered = black_box(filter_all(model, corpus)?);
+                filtered.into_iter().map(|one| Ok(one?.probabilities.log_likelihood())).collect()
             }),
             Job::BestPaths => Box::new(|| {
                 let best = |one| Ok(black_box(model.best_paths(&one, SEVERAL)?)[0].log_probability);

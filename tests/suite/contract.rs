@@ -2,8 +2,8 @@
 
 use hmmkit::emission::Emission;
 use hmmkit::{
-    Backend, Corpus, Error, Float, Hmm, Impossible, Path, Posterior, score_matrix, smooth_all,
-    viterbi_all,
+    Backend, Corpus, Error, Float, Hmm, Impossible, Path, Posterior, filter_all, score_matrix,
+    smooth_all, viterbi_all,
 };
 
 use crate::oracle::{self, Answers, Table};
@@ -71,20 +71,22 @@ fn assert_exact_in<E: Emission<Observation = [f64]>, F: Float>(
     let scores = score_matrix(std::slice::from_ref(model), &corpus).unwrap();
     let (paths, posteriors) =
         (viterbi_all(model, &corpus).unwrap(), smooth_all(model, &corpus).unwrap());
+    let all_filtered = filter_all(model, &corpus).unwrap();
 
     for (index, frames) in corpus.iter().enumerate() {
         let scores = [scores.row(index)[0], model.log_likelihood(&frames).unwrap()];
         let paths = [paths[index].clone().map_err(Error::from), model.viterbi(&frames)];
         let posteriors = [posteriors[index].clone().map_err(Error::from), model.smooth(&frames)];
+        let filtered = [all_filtered[index].clone().map_err(Error::from), model.filter(&frames)];
         // A filter leaves the end out, so the tests of streams cover it with one.
-        let filtered = model.chain().end().is_none().then(|| model.filter(&frames));
+        let filtered = filtered.into_iter().filter(|_| model.chain().end().is_none());
         match &answers[index] {
             Ok(answers) => {
                 let expected = Expected::new::<F>(&tables[index], answers);
                 scores.into_iter().for_each(|score| expected.score(score));
                 paths.into_iter().for_each(|path| expected.path(model, &path.unwrap()));
                 posteriors.into_iter().for_each(|posterior| expected.smoothed(&posterior.unwrap()));
-                if let Some(filtered) = filtered.map(Result::unwrap) {
+                for filtered in filtered.map(Result::unwrap) {
                     expected.probabilities(&filtered.probabilities, &answers.filtered);
                     let gains: Vec<_> =
                         filtered.surprises.iter().map(|surprise| -surprise).collect();

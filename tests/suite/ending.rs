@@ -144,3 +144,18 @@ fn every_branch_of_a_fork_may_end_and_a_prior_reaches_the_ends() {
     let fit = one.transition_prior([[1.0, 5.0]]).fit(&[[0.0, 1.0, 3.0, 2.0]]).unwrap();
     assert_close(fit.model.chain().end().unwrap()[0], (1.0 + 5.0) / (4.0 + 6.0), 1e-12);
 }
+
+#[test]
+fn a_filtered_corpus_leaves_the_end_out() {
+    let chain = Chain::with_end([[0.5, 0.5], [0.0, 0.9]], [0.0, 0.1]).unwrap();
+    let model = Hmm::precomputed(chain.with_initial([1.0, 0.0]).unwrap());
+    let corpus = [2, 2, 2, 2, 2, 1, 0].map(|len| vec![[0.0, 0.0]; len]);
+    for (filtered, frames) in hmmkit::filter_all(&model, &corpus).unwrap().into_iter().zip(&corpus)
+    {
+        let (filtered, len) = (filtered.unwrap(), frames.len());
+        let rows: Vec<_> =
+            (0..len).flat_map(|frame| filtered.probabilities.frame(frame)).copied().collect();
+        crate::contract::assert_all_close(&rows, &[1.0, 0.0, 0.5, 0.5][..2 * len], 1e-15);
+        crate::contract::assert_all_close(&filtered.surprises, &[0.0; 2][..len], 1e-15);
+    }
+}

@@ -1,8 +1,8 @@
 //! Best paths and state probabilities for every sequence of a corpus.
 
 use hmm_core::emission::{Emission, Observation};
-use hmm_core::engine::{Piece, Tile, check_length, decode_tile, smooth_tile};
-use hmm_core::{Float, Hmm, Impossible, Path, Posterior, Result, Sequences};
+use hmm_core::engine::{Piece, Tile, check_length, decode_tile, filter_tile, smooth_tile};
+use hmm_core::{Filtered, Float, Hmm, Impossible, Path, Posterior, Result, Sequences};
 
 use crate::pool::{Pool, try_each};
 
@@ -56,19 +56,50 @@ pub fn smooth_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
 pub fn smooth_all_into<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     model: &Hmm<E>,
     sequences: &S,
-    mut table: &mut [f64],
+    table: &mut [f64],
 ) -> Result<Vec<Result<f64, Impossible>>> {
-    let (pieces, states) = (Piece::all(sequences, model.width())?, model.states());
+    let pieces = Piece::all(sequences, model.width())?;
+    fill(model, pieces, table, |tile, tables| smooth_tile(model, tile, &Pool, tables))
+}
+
+/// [`Hmm::filter`] for each sequence. One that is impossible has its own error, and affects no other.
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`].
+pub fn filter_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
+    model: &Hmm<E>,
+    sequences: &S,
+) -> Result<Vec<Result<Filtered, Impossible>>> {
+    let (pieces, mut surprises) = (Piece::all(sequences, model.width())?, Vec::new());
+    let posteriors = Posterior::several(pieces.iter().map(Piece::len), model.states(), |table| {
+        let pieces = pieces.iter().map(|piece| piece.unfinished()).collect();
+        let found =
+            fill(model, pieces, table, |tile, tables| filter_tile(model, tile, &Pool, tables));
+        let scores;
+        (scores, surprises) = found?.into_iter().unzip();
+        Ok(scores)
+    })?;
+    let filtered =
+        |(posterior, surprises): (Result<_, _>, _)| Ok(Filtered::new(posterior?, surprises));
+    Ok(posteriors.into_iter().zip(surprises).map(filtered).collect())
+}
+
+/// Has `work` fill the rows of each tile's sequences in `table`.
+fn fill<'a, E: Emission, F: Float, T: Send>(
+    model: &Hmm<E>,
+    pieces: Vec<Piece<'a, E::Observation, F>>,
+    mut table: &mut [f64],
+    work: impl Fn(&Tile<'a, E::Observation, F>, &mut [&mut [f64]]) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let states = model.states();
     check_length("the table", table.len(), pieces.iter().map(Piece::len).sum::<usize>() * states)?;
     let mut parts: Vec<_> =
         pieces.iter().flat_map(|piece| table.split_off_mut(..piece.len() * states)).collect();
-    let tiles = Tile::plan(pieces, S::Float::LANES, [model.chain()]);
+    let tiles = Tile::plan(pieces, F::LANES, [model.chain()]);
     let tables = tiles.iter().map(|tile| {
         tile.pieces().iter().map(|piece| std::mem::take(&mut parts[piece.index()])).collect()
     });
-    in_corpus_order(&tiles, tables, |tile, mut tables: Vec<_>| {
-        smooth_tile(model, tile, &Pool, &mut tables)
-    })
+    in_corpus_order(&tiles, tables, |tile, mut tables: Vec<_>| work(tile, &mut tables))
 }
 
 /// `work` gets each tile with its own of the `inputs`.

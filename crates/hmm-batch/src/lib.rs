@@ -17,7 +17,7 @@ pub use alignment::align_states;
 pub use classification::Classification;
 pub use classifier::Classifier;
 pub use corpus::Corpus;
-pub use decode::{smooth_all, smooth_all_into, viterbi_all};
+pub use decode::{filter_all, smooth_all, smooth_all_into, viterbi_all};
 pub use running::RunningClassifier;
 pub use scores::{ScoreMatrix, score_matrix};
 pub use training::{

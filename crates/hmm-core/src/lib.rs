@@ -26,7 +26,9 @@ use emission::{Block, Observation, Statistics};
 /// The units of work that `hmm-batch` spreads over threads.
 pub mod engine {
     pub use crate::data::Rules;
-    pub use crate::inference::{Executor, Piece, Tile, decode_tile, score_tile, smooth_tile};
+    pub use crate::inference::{
+        Executor, Piece, Tile, decode_tile, filter_tile, score_tile, smooth_tile,
+    };
     pub use crate::parameters::{Range, check_each, check_length, common_width, distribution};
     pub use crate::training::{
         Maximiser, Run, Settings, Survey, canonical_order, landmarks, split_mixtures, start,

@@ -123,7 +123,7 @@ impl Model {
         Ok((total(scores), arrays::states(py, stacked(states))))
     }
 
-    /// The probabilities, the running log-likelihood and the log gains.
+    /// The probabilities, the running log-likelihood and the surprises.
     fn filter<'py>(
         &self,
         py: Python<'py>,

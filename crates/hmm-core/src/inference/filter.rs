@@ -4,7 +4,7 @@ use hmm_kernels::trellis::{Forward, History, Probabilities};
 
 use super::reader::Reader;
 use super::windows::{Serial, Share, Summand, Windows};
-use super::{Posterior, Seams, Tile};
+use super::{Executor, Posterior, Seams, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -19,6 +19,19 @@ pub struct Filtered {
     /// Minus the log-density of each frame given the earlier ones, in nats: `−ln G`, where `G` is the
     /// gain by which `α` is scaled.
     pub surprises: Vec<f64>,
+}
+
+impl Filtered {
+    #[doc(hidden)]
+    pub fn new(probabilities: Posterior, surprises: Vec<f64>) -> Self {
+        let mut total = 0.0;
+        let less = |surprise: &f64| {
+            total -= surprise;
+            total
+        };
+        let running_log_likelihood = surprises.iter().map(less).collect();
+        Self { probabilities, running_log_likelihood, surprises }
+    }
 }
 
 impl<E: Emission> Hmm<E> {
@@ -39,36 +52,44 @@ impl<E: Emission> Hmm<E> {
     /// As [`log_likelihood`](Self::log_likelihood), and if the sequence is impossible.
     pub fn filter<S: Sequence<E::Observation> + ?Sized>(&self, sequence: &S) -> Result<Filtered> {
         let tile = Tile::unfinished((sequence.view(), sequence.rules()), self.width())?;
-        let (states, mut surprises) = (self.states(), Surprises::new());
-        let probabilities = Posterior::one(tile.steps(), states, |table| {
-            // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
-            let cuts = Windows::cuts(self.chain(), &tile, S::Float::LANES, false);
-            let joined = cuts.filter(|_| self.chain().end().is_none()).find_map(|cut| {
-                cut.run(&tile, &Serial, (table, states), |windows, shares, mut seams| {
-                    let (scores, surprises) =
-                        filter_straight(self, windows, &mut seams, shares).ok()?;
-                    let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
-                    Some((seams.join::<S::Float>(windows.lengths(), scores)?, surprises))
-                })
-            });
-            if let Some((whole, found)) = joined {
-                surprises = found;
-                return Ok(Ok(whole.score()));
-            }
-            let share = Share { steps: 0..tile.steps(), out: table };
-            let mut scores;
-            (scores, surprises) =
-                filter_straight(self, &tile, &mut Seams::default(), &mut [share])?;
-            Ok(scores.remove(0))
+        let mut surprises = Vec::new();
+        let probabilities = Posterior::one(tile.steps(), self.states(), |table| {
+            let score;
+            (score, surprises) = filter_tile(self, &tile, &Serial, &mut [table])?.remove(0);
+            Ok(score)
         })?;
-        let surprises = surprises.concat();
-        let less = |total: &mut f64, surprise: &f64| {
-            *total -= surprise;
-            Some(*total)
-        };
-        let running_log_likelihood = surprises.iter().scan(0.0, less).collect();
-        Ok(Filtered { probabilities, running_log_likelihood, surprises })
+        Ok(Filtered::new(probabilities, surprises))
     }
+}
+
+/// A sequence's log-likelihood and its surprises.
+type Outcome = (Result<f64, Impossible>, Vec<f64>);
+
+/// Filters each sequence of a tile of [unfinished](super::Piece::unfinished) pieces into its table.
+///
+/// # Errors
+/// As [`Hmm::log_likelihood`].
+pub fn filter_tile<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
+    tables: &mut [&mut [f64]],
+) -> Result<Vec<Outcome>> {
+    let (states, cuts) = (model.states(), Windows::cuts(model.chain(), tile, F::LANES, false));
+    // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
+    let joined = cuts.filter(|_| model.chain().end().is_none()).find_map(|cut| {
+        cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
+            let (scores, surprises) = filter_straight(model, windows, &mut seams, shares).ok()?;
+            let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
+            Some((seams.join::<F>(windows.lengths(), scores)?, surprises))
+        })
+    });
+    if let Some((whole, surprises)) = joined {
+        return Ok(vec![(Ok(whole.score()), surprises.concat())]);
+    }
+    let mut shares = Share::wholes(tables, states);
+    let (scores, surprises) = filter_straight(model, tile, &mut Seams::default(), &mut shares)?;
+    Ok(scores.into_iter().zip(surprises).collect())
 }
 
 /// The surprises of consecutive windows.

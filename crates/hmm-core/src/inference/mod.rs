@@ -21,7 +21,7 @@ mod tile;
 mod viterbi;
 mod windows;
 
-pub use filter::Filtered;
+pub use filter::{Filtered, filter_tile};
 pub use pairs::Pairs;
 pub use piece::Piece;
 pub use posterior::Posterior;

@@ -81,6 +81,11 @@ impl<'a, O: Observation + ?Sized, F: Float> Piece<'a, O, F> {
         self.sequence.unwrap_or(0)
     }
 
+    /// The same frames, after which more may come, so that end probabilities do not apply.
+    pub fn unfinished(self) -> Self {
+        Self { is_last: false, ..self }
+    }
+
     /// Some consecutive frames.
     pub fn window(&self, frames: Range<usize>) -> Self {
         let known = self.known.get(frames.clone()).unwrap_or_default();

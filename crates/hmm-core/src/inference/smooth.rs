@@ -48,9 +48,7 @@ pub fn smooth_tile<E: Emission, F: Float>(
     if let Some(whole) = joined {
         return Ok(vec![Ok(whole.score())]);
     }
-    let mut shares: Vec<_> =
-        tables.iter_mut().map(|out| Share { steps: 0..out.len() / states, out }).collect();
-    smooth_straight(model, tile, &mut Seams::default(), &mut shares)
+    smooth_straight(model, tile, &mut Seams::default(), &mut Share::wholes(tables, states))
 }
 
 fn smooth_straight<E: Emission, F: Float>(

@@ -38,9 +38,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         chunk: (O::Slice<'a, F>, Option<&'a Rules>),
         mut width: Option<usize>,
     ) -> Result<Self> {
-        let mut piece = Piece::new(chunk, None, &mut width)?;
-        piece.is_last = false;
-        Ok(Self::of(&[piece], 1))
+        Ok(Self::of(&[Piece::new(chunk, None, &mut width)?.unfinished()], 1))
     }
 
     /// Sorts sequences by length into tiles of `lanes`. One goes alone if its tile would be more than

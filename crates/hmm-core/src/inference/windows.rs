@@ -86,7 +86,12 @@ pub(crate) struct Share<'o, T> {
     pub out: &'o mut [T],
 }
 
-impl Share<'_, f64> {
+impl<'o> Share<'o, f64> {
+    /// For sequences that are not cut, given the table of each.
+    pub fn wholes(tables: &'o mut [&mut [f64]], states: usize) -> Vec<Self> {
+        tables.iter_mut().map(|out| Self { steps: 0..out.len() / states, out }).collect()
+    }
+
     /// Copies its `lane` of the block that begins at `step`, if that is its own.
     pub fn take<F: Float>(&mut self, lane: usize, step: usize, block: &Probabilities<F>) {
         if self.steps.contains(&step) {
