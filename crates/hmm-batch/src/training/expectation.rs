@@ -1,4 +1,4 @@
-//! The E-step in parallel, merged along a tree that depends on the data alone.
+//! The E-step in parallel, merged along a tree that does not depend on the number of threads.
 
 use hmm_core::emission::{Observation, Trainable};
 use hmm_core::engine::{Piece, Tile};

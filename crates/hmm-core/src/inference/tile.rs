@@ -53,7 +53,10 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         let frames: usize = pieces.iter().map(Piece::len).sum();
         let long = LONG.max(frames / (lanes * LEAST_TILES));
         let count = pieces.partition_point(|piece| piece.len() >= long);
-        let is_cut = count > 0 && chains.into_iter().all(|chain| forgets(chain, long));
+        // A filter does not cut under end probabilities.
+        let cuts =
+            |chain: &Chain| forgets(chain, long) && (pieces[0].is_last || chain.end().is_none());
+        let is_cut = count > 0 && chains.into_iter().all(cuts);
         let (alone, mut rest) = pieces.split_at(if is_cut { count } else { 0 });
         let mut tiles: Vec<_> = alone.chunks(1).map(|piece| Self::of(piece, lanes)).collect();
         while let Some(longest) = rest.first() {

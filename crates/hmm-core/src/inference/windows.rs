@@ -181,7 +181,7 @@ pub(super) fn forgets(chain: &Chain, frames: usize) -> bool {
         || (frames >= LONG && is_close_knit(chain))
 }
 
-/// Whether each state is a few moves from state 0, both ways, and the chain has no period.
+/// Whether each state is a few moves from state 0, both ways, and some state can follow itself.
 fn is_close_knit(chain: &Chain) -> bool {
     let edges = || chain.prepared().edges();
     let mut linked = vec![[false; 2]; chain.states()];

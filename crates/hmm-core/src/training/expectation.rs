@@ -258,7 +258,7 @@ impl Expectation {
             return Err(MISFIT);
         }
         statistics.iter_mut().zip(&self.emissions).for_each(|(empty, seen)| empty.merge(seen));
-        Ok((self.moves.of_chain(model.chain()).ok_or(MISFIT)?, statistics))
+        Ok((self.moves.of_chain(model.chain()), statistics))
     }
 
     fn fits(&self, emissions: &[Statistics]) -> bool {
@@ -273,7 +273,7 @@ impl Expectation {
             counts.iter().fold(true, |all, count| all & (0.0..f64::INFINITY).contains(count))
         };
         [self.starts.len(), self.ends.len(), self.occupancy.len()] == [self.emissions.len(); 3]
-            && self.moves.is_whole()
+            && self.moves.fits(self.emissions.len())
             && [&self.moves.counts, &self.starts, &self.ends].into_iter().all(are_counts)
     }
 

@@ -18,9 +18,11 @@ impl MoveCounts {
         Self { counts: vec![0.0; edges.len()], edges }
     }
 
-    /// Whether there is a count for each move.
-    pub fn is_whole(&self) -> bool {
-        self.edges.len() == self.counts.len()
+    /// Whether each move has a count, and is between two of so many `states`.
+    pub fn fits(&self, states: usize) -> bool {
+        let highest =
+            self.edges.as_flattened().iter().fold(0, |highest, &state| state.max(highest));
+        self.edges.len() == self.counts.len() && (highest as usize) < states
     }
 
     /// Counts a move that the chain has.
@@ -38,15 +40,14 @@ impl MoveCounts {
         }
     }
 
-    /// A count for each move of `chain`, unless one is of a state that it lacks.
-    pub fn of_chain(&self, chain: &Chain) -> Option<Vec<f64>> {
+    /// A count for each move of `chain`.
+    pub fn of_chain(&self, chain: &Chain) -> Vec<f64> {
         let edges = edges_of(chain);
         if edges == self.edges {
-            return Some(self.counts.clone());
+            return self.counts.clone();
         }
         let totals = totals([self]);
-        let fits = totals.keys().flatten().all(|&state| (state as usize) < chain.states());
-        fits.then(|| edges.iter().map(|edge| totals.get(edge).copied().unwrap_or(0.0)).collect())
+        edges.iter().map(|edge| totals.get(edge).copied().unwrap_or(0.0)).collect()
     }
 }
 
