@@ -251,13 +251,11 @@ fn expectations_that_travel_as_json_merge_to_the_same_step() {
     let stepped = trainer.maximise(&rough(), &merged, &data[..2]).unwrap();
     assert_all_close(&numbers(&stepped), &numbers(&trainer.fit(&data).unwrap().model), 1e-12);
 
-    let stray = serde_json::to_string(&merged).unwrap().replace("[1,1]]", "[7,1]]");
-    assert_refused(merged.clone().merge(&serde_json::from_str(&stray).unwrap()), "other states");
+    let misfit = "the expectation is of a model with other states or families";
     let other = normals(Chain::ergodic(3, 0.5).unwrap(), &[(0.0, 1.0); 3]);
-    assert_refused(
-        trainer.maximise(&other, &merged, &data),
-        "the expectation is of a model with other states or families",
-    );
+    assert_refused(trainer.maximise(&other, &merged, &data), misfit);
+    let stray = serde_json::to_string(&merged).unwrap().replace("[1,1]]", "[7,1]]");
+    assert_refused(merged.merge(&serde_json::from_str(&stray).unwrap()), misfit);
 }
 
 #[test]
