@@ -91,11 +91,9 @@ impl<E: Emission> Hmm<E> {
         let mut paths = vec![empty; check_paths(count, tile.steps())?];
         // For each next state, its origins and the frame that they are for.
         let mut known = vec![(Origins::default(), None); self.states()];
-        // Each path's probability since its last logarithm, which costs more than a draw.
-        let mut products = vec![1.0; paths.len()];
 
         let log_likelihood = log_alpha_backwards(self, &tile, |frame, log_alpha| {
-            for (path, product) in paths.iter_mut().zip(&mut products) {
+            for path in &mut paths {
                 let next = path.states.get(frame + 1).copied();
                 let (origins, made_for) = &mut known[next.unwrap_or(0)];
                 if made_for.replace(frame) != Some(frame) {
@@ -103,17 +101,10 @@ impl<E: Emission> Hmm<E> {
                 }
                 let drawn = draw(rng, &origins.probabilities, 1.0);
                 path.states[frame] = origins.states[drawn];
-                let probability = origins.probabilities[drawn];
-                if (*product * probability).is_normal() {
-                    *product *= probability;
-                } else {
-                    path.log_probability += std::mem::replace(product, probability).ln();
-                }
+                path.log_probability += origins.probabilities[drawn].ln();
             }
         })?;
-        for (path, product) in paths.iter_mut().zip(products) {
-            path.log_probability += product.ln() + log_likelihood;
-        }
+        paths.iter_mut().for_each(|path| path.log_probability += log_likelihood);
         Ok(paths)
     }
 }
