@@ -155,7 +155,7 @@ fn a_filtered_corpus_leaves_the_end_out() {
         let (filtered, len) = (filtered.unwrap(), frames.len());
         let rows: Vec<_> =
             (0..len).flat_map(|frame| filtered.probabilities.frame(frame)).copied().collect();
-        crate::contract::assert_all_close(&rows, &[1.0, 0.0, 0.5, 0.5][..2 * len], 1e-15);
-        crate::contract::assert_all_close(&filtered.surprises, &[0.0; 2][..len], 1e-15);
+        assert_all_close(&rows, &[1.0, 0.0, 0.5, 0.5][..2 * len], 1e-15);
+        assert_all_close(&filtered.surprises, &[0.0; 2][..len], 1e-15);
     }
 }

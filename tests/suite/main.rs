@@ -4,6 +4,7 @@ mod bad_input;
 mod batch;
 mod chain;
 mod combinators;
+mod conformance;
 mod contract;
 mod control;
 mod described;
