@@ -14,6 +14,10 @@ impl Executor for Pool {
     ) -> (T, T) {
         rayon::join(first, second)
     }
+
+    fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        rayon::scope(|_| work())
+    }
 }
 
 /// Does the tasks in order until one fails, and gives the first failure.

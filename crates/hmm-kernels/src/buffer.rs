@@ -1,24 +1,68 @@
 //! Storage whose vectors do not straddle cache lines.
 //!
-//! Each thread keeps some of the large buffers that it drops. The allocator would give them back to
-//! the system, and a fresh page costs more than the arithmetic on it.
+//! Each thread keeps some of the buffers that it drops. The allocator would give a large one back to
+//! the system, and a fresh page costs more than the arithmetic on it. Small ones come a dozen at a
+//! time, for a pass that may take less than a microsecond.
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
 use crate::{Float, PerFloat};
 
-/// The allocator is quick with anything smaller.
-const LEAST_SPARE_BYTES: usize = 4 << 10;
-/// The most that a thread keeps, in each precision.
-const MOST_SPARE_BYTES: usize = 32 << 20;
+/// A small buffer has room for `2^class` vectors.
+const CLASSES: usize = 8;
+/// The most that a thread keeps in each precision: of a class or of large ones, and in large ones.
 const MOST_SPARES: usize = 64;
+const MOST_SPARE_BYTES: usize = 32 << 20;
 
-/// Oldest first.
-type Spares<F> = Vec<Vec<F>>;
+#[derive(Default)]
+struct Spares<F> {
+    small: [Vec<Vec<F>>; CLASSES],
+    /// Oldest first.
+    large: Vec<Vec<F>>,
+}
 
 thread_local! {
     static SPARES: RefCell<PerFloat<Spares<f32>, Spares<f64>>> = RefCell::default();
+}
+
+impl<F: Float> Spares<F> {
+    /// A thread that is exiting has none.
+    fn with<T>(work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        SPARES.try_with(|spares| work(spares.borrow_mut().get_mut())).ok()?
+    }
+
+    fn class(len: usize) -> usize {
+        len.div_ceil(F::LANES).next_power_of_two().ilog2() as usize
+    }
+
+    /// Storage for `len` values, and a vector more to align them.
+    fn take(len: usize) -> Vec<F> {
+        let class = Self::class(len);
+        let spare = Self::with(|spares| match spares.small.get_mut(class) {
+            Some(small) => small.pop(),
+            None => {
+                let fits = |spare: &Vec<F>| (len..=2 * len).contains(&(spare.len() - F::LANES));
+                Some(spares.large.remove(spares.large.iter().rposition(fits)?))
+            }
+        });
+        let room = if class < CLASSES { F::LANES << class } else { len };
+        spare.unwrap_or_else(|| vec![F::zero(); room + F::LANES])
+    }
+
+    fn keep(storage: Vec<F>) {
+        Self::with(|Self { small, large }| {
+            if let Some(small) = small.get_mut(Self::class(storage.len() - F::LANES)) {
+                return (small.len() < MOST_SPARES).then(|| small.push(storage));
+            }
+            large.extend((size_of_val(&storage[..]) <= MOST_SPARE_BYTES).then_some(storage));
+            let mut bytes: usize = large.iter().map(|spare| size_of_val(&spare[..])).sum();
+            while bytes > MOST_SPARE_BYTES || large.len() > MOST_SPARES {
+                bytes -= size_of_val(&large.remove(0)[..]);
+            }
+            Some(())
+        });
+    }
 }
 
 /// A slice of floats that starts on a 64-byte boundary.
@@ -32,21 +76,17 @@ pub struct Buffer<F: Float> {
 impl<F: Float> Buffer<F> {
     /// `len` zeros.
     pub fn zeros(len: usize) -> Self {
-        Self::within(vec![F::zero(); len + F::LANES], len)
+        let mut buffer = Self::scratch(len);
+        buffer.fill(F::zero());
+        buffer
     }
 
     /// `len` values for the caller to overwrite: the contents are unspecified.
     pub fn scratch(len: usize) -> Self {
-        let fitting = len + F::LANES..=2 * len + F::LANES;
-        let take = |spares: &mut Spares<F>| {
-            let index = spares.iter().rposition(|spare| fitting.contains(&spare.len()))?;
-            Some(spares.remove(index))
-        };
-        let spare = (len * size_of::<F>() >= LEAST_SPARE_BYTES).then(|| with_spares(take));
-        spare.flatten().map_or_else(|| Self::zeros(len), |storage| Self::within(storage, len))
-    }
-
-    fn within(storage: Vec<F>, len: usize) -> Self {
+        if len == 0 {
+            return Self::default();
+        }
+        let storage = Spares::<F>::take(len);
         Self { start: storage.as_ptr().align_offset(64).min(F::LANES), storage, len }
     }
 
@@ -61,44 +101,26 @@ impl<F: Float> Buffer<F> {
     }
 }
 
-/// A thread that is exiting has none.
-fn with_spares<F: Float, T>(work: impl FnOnce(&mut Spares<F>) -> Option<T>) -> Option<T> {
-    SPARES.try_with(|spares| work(spares.borrow_mut().get_mut())).ok()?
-}
-
-fn keep<F: Float>(storage: Vec<F>) {
-    with_spares(|spares: &mut Spares<F>| {
-        spares.push(storage);
-        let mut bytes: usize = spares.iter().map(|spare| size_of_val(&spare[..])).sum();
-        while bytes > MOST_SPARE_BYTES || spares.len() > MOST_SPARES {
-            bytes -= size_of_val(&spares.remove(0)[..]);
-        }
-        Some(())
-    });
-}
-
 impl<F: Float> Drop for Buffer<F> {
     #[inline]
     fn drop(&mut self) {
-        if (LEAST_SPARE_BYTES..=MOST_SPARE_BYTES).contains(&size_of_val(&self.storage[..])) {
-            keep(std::mem::take(&mut self.storage));
+        if !self.storage.is_empty() {
+            Spares::keep(std::mem::take(&mut self.storage));
         }
     }
 }
 
 impl<F: Float> From<&[F]> for Buffer<F> {
     fn from(values: &[F]) -> Self {
-        // The allocator's quickest path is for memory that it need not clear.
-        if size_of_val(values) < LEAST_SPARE_BYTES {
-            let mut buffer =
-                Self::within(Vec::with_capacity(values.len() + F::LANES), values.len());
-            buffer.storage.resize(buffer.start, F::zero());
-            buffer.storage.extend_from_slice(values);
-            return buffer;
-        }
         let mut buffer = Self::scratch(values.len());
         buffer.copy_from_slice(values);
         buffer
+    }
+}
+
+impl<F: Float> FromIterator<F> for Buffer<F> {
+    fn from_iter<I: IntoIterator<Item = F>>(values: I) -> Self {
+        Self::from(&values.into_iter().collect::<Vec<_>>()[..])
     }
 }
 

@@ -1,9 +1,9 @@
 //! Kernels that combine the columns of a matrix into one value for each row.
 
-use crate::Columns;
 use crate::float::Sealed;
 use crate::math::{ln, shifted_exp};
 use crate::simd::{Isa, Vector, strips, unroll};
+use crate::{Buffer, Columns};
 
 /// `out = constant + Σₖ coefficientₖ · columnₖ`.
 #[inline(always)]
@@ -65,26 +65,38 @@ pub(crate) fn log_sum_exp<V: Vector>(
     offsets: &[f64],
     out: &mut [V::Float],
 ) {
-    let vectors = Columns::<V::Float>::stride(out.len()) / V::LEN;
-    assert_eq!(table.len(), offsets.len() * vectors * V::LEN);
+    let (stride, zero) = (Columns::<V::Float>::stride(out.len()), V::zero(isa));
+    assert_eq!(table.len(), offsets.len() * stride);
     let least = V::constant(isa, -f64::from(V::Float::FLUSH) * std::f64::consts::LN_2);
-    for (index, out) in out.chunks_mut(V::LEN).enumerate() {
+    // Each loop is short and its turns are independent, so the processor overlaps them.
+    let (vectors, mut scratch) = (stride / V::LEN, Buffer::scratch(2 * stride));
+    let (tops, sums) = V::lines_mut(&mut scratch, 2 * vectors).split_at_mut(vectors);
+    for index in 0..vectors {
         // A finite start keeps a row of -inf from giving NaN.
         let mut top = V::splat(isa, num_traits::Float::min_value());
         for (k, &offset) in offsets.iter().enumerate() {
             top = top.max(V::get(isa, table, k * vectors + index) + V::constant(isa, offset));
         }
-        let mut sum = V::zero(isa);
-        for (k, &offset) in offsets.iter().enumerate() {
-            let x = V::get(isa, table, k * vectors + index) + V::constant(isa, offset) - top;
-            let term = shifted_exp(isa, x.max(least), V::zero(isa));
-            let term = V::select(x.lt(least), V::zero(isa), V::select(x.le(x), term, x));
-            term.put(table, k * vectors + index);
-            sum = sum + term;
+        top.write(&mut tops[index]);
+        zero.write(&mut sums[index]);
+    }
+    for (k, &offset) in offsets.iter().enumerate() {
+        let column = V::lines_mut(&mut table[k * stride..], vectors);
+        for index in 0..vectors {
+            let x = V::read(isa, &column[index]) + V::constant(isa, offset)
+                - V::read(isa, &tops[index]);
+            // What lies under the bound is dropped, whatever `exp` made of it. NaN stays.
+            let term = V::select(x.lt(least), zero, shifted_exp(isa, x, zero));
+            term.write(&mut column[index]);
+            (V::read(isa, &sums[index]) + term).write(&mut sums[index]);
         }
-        (top + ln(isa, sum)).store_partial(out);
+    }
+    for (index, out) in out.chunks_mut(V::LEN).enumerate() {
+        (V::read(isa, &tops[index]) + ln(isa, V::read(isa, &sums[index]))).store_partial(out);
+    }
+    for (index, sum) in sums.iter().enumerate() {
         // The sum is at least one, unless it is zero.
-        let scale = V::constant(isa, 1.0) / sum.max(V::constant(isa, 1.0));
+        let scale = V::constant(isa, 1.0) / V::read(isa, sum).max(V::constant(isa, 1.0));
         for k in 0..offsets.len() {
             (V::get(isa, table, k * vectors + index) * scale).put(table, k * vectors + index);
         }

@@ -60,8 +60,19 @@ impl<V: Vector> Extended<V> {
     #[inline(always)]
     pub fn aligned(self, isa: V::Isa, top: V::Wide) -> V {
         // If both are -inf the difference is NaN, which fails the comparison.
-        let shift = V::narrow(self.exponent - top);
-        let kept = V::constant(isa, -f64::from(V::Float::FLUSH)).le(shift);
+        self.shifted(isa, self.exponent - top, V::Float::FLUSH)
+    }
+
+    /// The numbers as plain floats, or zero under `2^-DEPTH`. No exponent may be positive.
+    #[inline(always)]
+    pub fn plain(self, isa: V::Isa) -> V {
+        self.shifted(isa, self.exponent, V::Float::DEPTH)
+    }
+
+    #[inline(always)]
+    fn shifted(self, isa: V::Isa, shift: V::Wide, most: i32) -> V {
+        let shift = V::narrow(shift);
+        let kept = V::constant(isa, -f64::from(most)).le(shift);
         self.mantissa * V::select(kept, pow2(isa, shift), V::zero(isa))
     }
 }
@@ -88,6 +99,12 @@ impl<F: Float> ExtendedBuffer<F> {
             *exponent = if is_possible { f64::from(power + 52 - 64) } else { f64::NEG_INFINITY };
         }
         buffer
+    }
+
+    /// With every exponent zero, even those of zeros.
+    pub fn level(probabilities: &[f64]) -> Self {
+        let mantissas = probabilities.iter().copied().map(F::from_f64).collect();
+        Self { mantissas, exponents: Buffer::zeros(probabilities.len()) }
     }
 
     pub fn reuse(&mut self, len: usize) {

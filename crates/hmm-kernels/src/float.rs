@@ -32,9 +32,11 @@ pub trait Sealed: Sized + 'static {
     const FRACTION_BITS: u32;
     /// What is added to an exponent to store it.
     const BIAS: i32;
-    /// Aligned values under `2^-FLUSH` count as zero, so no product of two is subnormal.
+    /// Shares under `2^-FLUSH` count as zero, so no product of two is subnormal.
     const FLUSH: i32;
-    /// A sum above `2^-SAFE` has lost less than a rounding error to `FLUSH`.
+    /// A row of plain floats drops what is under `2^-DEPTH`.
+    const DEPTH: i32;
+    /// A sum above `2^-SAFE` has lost less than a rounding error to `DEPTH`.
     const SAFE: i32;
     /// ln 2, as a part with trailing zero bits and the rest.
     const LN_2: [f64; 2];
@@ -69,7 +71,8 @@ impl Sealed for f32 {
     const FRACTION_BITS: u32 = 23;
     const BIAS: i32 = 127;
     const FLUSH: i32 = 62;
-    const SAFE: i32 = 34;
+    const DEPTH: i32 = 120;
+    const SAFE: i32 = 92;
     const LN_2: [f64; 2] = [0.69140625, 0.0017409305599453094];
     const EXP_SERIES: &'static [f64] = &[
         0.5,
@@ -100,7 +103,8 @@ impl Sealed for f64 {
     const FRACTION_BITS: u32 = 52;
     const BIAS: i32 = 1023;
     const FLUSH: i32 = 500;
-    const SAFE: i32 = 440;
+    const DEPTH: i32 = 1010;
+    const SAFE: i32 = 950;
     const LN_2: [f64; 2] = [0.6931471228599548, 5.7699990475432854e-8];
     const EXP_SERIES: &'static [f64] = &[
         0.5000000000000001,

@@ -51,9 +51,8 @@ impl Blanks {
 
 /// The single values that are missing.
 pub(crate) struct Gaps {
-    /// The frames that lack each column, and where those of each begin.
-    frames: Vec<usize>,
-    starts: Vec<usize>,
+    /// The column and the frame of each, in order.
+    pub cells: Vec<(usize, usize)>,
     patterns: OnceCell<Vec<Pattern>>,
     copy: RefCell<ColumnStore>,
     len: usize,
@@ -69,15 +68,14 @@ pub(crate) struct Pattern {
 impl Gaps {
     pub fn of(block: Block<'_>) -> Rc<Self> {
         block.shared(|| {
-            let (mut frames, mut starts) = (Vec::new(), vec![0]);
+            let (mut cells, mut frames) = (Vec::new(), Vec::new());
             for column in 0..block.width() {
                 block.kernels::<f64>().find_nans(block.column(column), &mut frames);
-                starts.push(frames.len());
+                cells.extend(frames.drain(..).map(|frame| (column, frame)));
             }
             let copy = |column: usize, out: &mut [f64]| out.copy_from_slice(block.column(column));
             Self {
-                frames,
-                starts,
+                cells,
                 patterns: OnceCell::new(),
                 copy: ColumnStore::from_columns(block.len(), block.width(), copy).into(),
                 len: block.len(),
@@ -85,17 +83,17 @@ impl Gaps {
         })
     }
 
-    /// The frames that lack each column.
-    pub fn by_column(&self) -> impl DoubleEndedIterator<Item = &[usize]> + ExactSizeIterator {
-        self.starts.windows(2).map(|ends| &self.frames[ends[0]..ends[1]])
+    pub fn are_in(&self, column: usize) -> bool {
+        self.cells.binary_search_by_key(&column, |cell| cell.0).is_ok()
     }
 
     /// The block in `f64`, with `stand_in(column, frame)` in each gap. There is one such copy, so
     /// it must be dropped before the next is asked for.
     pub fn filled(&self, stand_in: impl Fn(usize, usize) -> f64) -> RefMut<'_, ColumnStore> {
         let mut copy = self.copy.borrow_mut();
-        for (index, (column, frames)) in copy.columns_mut().zip(self.by_column()).enumerate() {
-            frames.iter().for_each(|&frame| column[frame] = stand_in(index, frame));
+        let (values, stride) = copy.values_mut();
+        for &(column, frame) in &self.cells {
+            values[column * stride + frame] = stand_in(column, frame);
         }
         copy
     }
@@ -104,9 +102,7 @@ impl Gaps {
     pub fn patterns(&self) -> &[Pattern] {
         self.patterns.get_or_init(|| {
             let mut missing = vec![SmallVec::new(); self.len];
-            for (column, frames) in self.by_column().enumerate().rev() {
-                frames.iter().for_each(|&frame| missing[frame].push(column));
-            }
+            self.cells.iter().rev().for_each(|&(column, frame)| missing[frame].push(column));
             let mut frames: Vec<_> = (0..self.len).collect();
             frames.sort_by_key(|&frame| &missing[frame]);
             let groups = frames.chunk_by(|&a, &b| missing[a] == missing[b]);

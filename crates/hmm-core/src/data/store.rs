@@ -108,12 +108,18 @@ impl ColumnStore {
         });
     }
 
-    /// The columns of a store of `f64`, to change. What was derived from them is dropped.
-    pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+    /// The values of a store of `f64`, to change, and the stride of its columns. What was derived
+    /// from them is dropped.
+    pub(super) fn values_mut(&mut self) -> (&mut [f64], usize) {
         (self.rows, self.columns.0) = Default::default();
         self.cache.clear();
-        let (len, values) = (self.len, self.columns.1.get_mut().expect("a store of f64"));
-        values.chunks_exact_mut(Columns::<f64>::stride(len)).map(move |column| &mut column[..len])
+        (self.columns.1.get_mut().expect("a store of f64"), Columns::<f64>::stride(self.len))
+    }
+
+    /// The same, column by column.
+    pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        let (len, (values, stride)) = (self.len, self.values_mut());
+        values.chunks_exact_mut(stride).map(move |column| &mut column[..len])
     }
 
     fn replace<F: Float>(&mut self, len: usize, width: usize, fill: impl FnOnce(&mut [F], usize)) {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use hmm_kernels::trellis::{Scores, Transitions, argmax};
 
 use super::viterbi::walk;
-use super::{Path, Reader, Seams, Tile};
+use super::{Path, Reader, Seams, Serial, Tile};
 use crate::emission::Emission;
 use crate::parameters::check_paths;
 use crate::{Hmm, Result, Sequence};
@@ -124,11 +124,17 @@ impl<E: Emission> Hmm<E> {
             } else {
                 // Rows that are too many to keep are made again for each path.
                 let seams = &mut Seams::default();
-                let pass =
-                    walk(self, &tile, &mut reader, &mut scores, seams, |_, segment, scores| {
+                let pass = walk(
+                    self,
+                    (&tile, &Serial),
+                    &mut reader,
+                    &mut scores,
+                    seams,
+                    |_, segment, scores| {
                         is_whole = segment.len() == frames;
                         search.trace(from, (segment, scores), &mut states);
-                    })?;
+                    },
+                )?;
                 best = reader.verdict(self, 0, pass.outcome(0))??;
             }
             paths.push(Path { states, log_probability: best - f64::from_bits(detour.loss) });

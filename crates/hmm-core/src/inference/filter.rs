@@ -3,8 +3,8 @@
 use hmm_kernels::trellis::{Forward, History, Probabilities};
 
 use super::reader::Reader;
-use super::windows::{Serial, Share, Summand, Windows};
-use super::{Executor, Posterior, Seams, Tile};
+use super::windows::{Share, Summand, Windows};
+use super::{Executor, Posterior, Seams, Serial, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -79,7 +79,8 @@ pub fn filter_tile<E: Emission, F: Float>(
     // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
     let joined = cuts.filter(|_| model.chain().end().is_none()).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
-            let (scores, surprises) = filter_straight(model, windows, &mut seams, shares).ok()?;
+            let (scores, surprises) =
+                filter_straight(model, (windows, &Serial), &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             Some((seams.join::<F>(windows.lengths(), scores)?, surprises))
         })
@@ -88,7 +89,8 @@ pub fn filter_tile<E: Emission, F: Float>(
         return Ok(vec![(Ok(whole.score()), surprises.concat())]);
     }
     let mut shares = Share::wholes(tables, states);
-    let (scores, surprises) = filter_straight(model, tile, &mut Seams::default(), &mut shares)?;
+    let (scores, surprises) =
+        filter_straight(model, (tile, executor), &mut Seams::default(), &mut shares)?;
     Ok(scores.into_iter().zip(surprises).collect())
 }
 
@@ -105,7 +107,7 @@ impl Summand for Surprises {
 /// Writes each sequence's share of the probabilities, and gives its score and its own surprises.
 fn filter_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    tile: &Tile<'_, E::Observation, F>,
+    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
     seams: &mut Seams,
     shares: &mut [Share<'_, f64>],
 ) -> Result<(Vec<Result<f64, Impossible>>, Surprises)> {
@@ -117,9 +119,9 @@ fn filter_straight<E: Emission, F: Float>(
         shares.iter().map(|share| Vec::with_capacity(share.steps.len())).collect();
     let (mut scales, mut last_totals) = (Vec::new(), vec![0.0; shares.len()]);
 
-    for steps in reader.blocks(0..tile.steps()) {
+    reader.each_table(model, (0..tile.steps(), executor), |steps, table| {
         history.keep(steps.len());
-        kernels.forward(&mut pass, reader.table(model, steps.clone())?, &mut history);
+        kernels.forward(&mut pass, table, &mut history);
         seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
         scales.clear();
         kernels.filtered(&pass, &history, &mut block, &mut scales);
@@ -133,6 +135,6 @@ fn filter_straight<E: Emission, F: Float>(
                 surprises[lane].extend(share.steps.contains(&step).then_some(before - total - top));
             }
         }
-    }
+    })?;
     Ok((reader.verdicts(model, |lane| pass.outcome(lane))?, surprises))
 }

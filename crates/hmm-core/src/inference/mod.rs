@@ -2,8 +2,10 @@
 //!
 //! Each runs on a [`Tile`]: one sequence, or several side by side in the lanes of a vector.
 
+mod ahead;
 mod best_paths;
 mod checkpoints;
+mod executor;
 mod filter;
 mod halves;
 mod pairs;
@@ -21,6 +23,8 @@ mod tile;
 mod viterbi;
 mod windows;
 
+pub use executor::Executor;
+pub(crate) use executor::Serial;
 pub use filter::{Filtered, filter_tile};
 pub use pairs::Pairs;
 pub use piece::Piece;
@@ -35,5 +39,4 @@ pub use smooth::smooth_tile;
 pub use tile::Tile;
 pub(crate) use tile::gather;
 pub use viterbi::{Path, Segment, decode_tile};
-pub use windows::Executor;
-pub(crate) use windows::{Serial, Summand, Windows};
+pub(crate) use windows::{Summand, Windows};

@@ -4,7 +4,7 @@ use hmm_kernels::trellis::Backward;
 use nalgebra::DMatrix;
 
 use super::posterior_paths::{Origins, log_alpha_backwards};
-use super::{Posterior, Seams, Tile, forward_backward};
+use super::{Posterior, Seams, Serial, Tile, forward_backward};
 use crate::emission::Emission;
 use crate::{Chain, Hmm, Result, Sequence};
 
@@ -81,8 +81,14 @@ impl<E: Emission> Hmm<E> {
         let (tile, transitions) = (Tile::alone(sequence, self.width())?, self.chain().prepared());
         let mut backward = Backward::new(transitions, tile.lengths(), Some(&[1.0]));
         let counting = (&mut backward, |_, _| true);
-        forward_backward(self, &tile, counting, &mut Seams::default(), |_, _, _| Ok(()))?
-            .remove(0)?;
+        forward_backward(
+            self,
+            (&tile, &Serial),
+            counting,
+            &mut Seams::default(),
+            |_, _, _| Ok(()),
+        )?
+        .remove(0)?;
         let mut by_edge = vec![0.0; transitions.edge_count()];
         backward.add_counts(1.0, &mut by_edge);
         let mut counts = DMatrix::zeros(self.states(), self.states());

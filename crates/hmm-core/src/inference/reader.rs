@@ -18,7 +18,7 @@ const VECTORS: Range<usize> = 8..32;
 const TRAINING_SCALE: usize = 4;
 
 pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
-    tile: &'t Tile<'a, O, F>,
+    pub(super) tile: &'t Tile<'a, O, F>,
     backend: Backend,
     pub block_steps: usize,
     /// The steps in `store`.
@@ -27,7 +27,7 @@ pub(crate) struct Reader<'t, 'a, O: Observation + ?Sized + 'a, F: Float> {
     /// Whether to keep each block for the way back, with all that emissions have derived from it.
     pub keep_blocks: bool,
     kept: Vec<(Range<usize>, O::Store<'a>)>,
-    table: Buffer<F>,
+    pub(super) table: Buffer<F>,
 }
 
 impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {

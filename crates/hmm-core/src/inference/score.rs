@@ -6,8 +6,8 @@ use hmm_kernels::trellis::{Forward, History};
 
 use super::reader::Reader;
 use super::seams::Stretch;
-use super::windows::{Serial, Windows};
-use super::{Executor, Seams, Tile, halves};
+use super::windows::Windows;
+use super::{Executor, Seams, Serial, Tile, halves};
 use crate::emission::Emission;
 use crate::{Error, Float, Hmm, Result, Sequence};
 

@@ -6,8 +6,8 @@ use hmm_kernels::trellis::{Backward, Forward, History, Probabilities};
 
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
-use super::windows::{Serial, Share, Windows};
-use super::{Executor, Posterior, Seams, Tile};
+use super::windows::{Share, Windows};
+use super::{Executor, Posterior, Seams, Serial, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -40,7 +40,7 @@ pub fn smooth_tile<E: Emission, F: Float>(
     let states = model.states();
     let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
-            let scores = smooth_straight(model, windows, &mut seams, shares).ok()?;
+            let scores = smooth_straight(model, (windows, &Serial), &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             seams.join::<F>(windows.lengths(), scores)
         })
@@ -48,23 +48,34 @@ pub fn smooth_tile<E: Emission, F: Float>(
     if let Some(whole) = joined {
         return Ok(vec![Ok(whole.score())]);
     }
-    smooth_straight(model, tile, &mut Seams::default(), &mut Share::wholes(tables, states))
+    smooth_straight(
+        model,
+        (tile, executor),
+        &mut Seams::default(),
+        &mut Share::wholes(tables, states),
+    )
 }
 
 fn smooth_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    tile: &Tile<'_, E::Observation, F>,
+    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
     seams: &mut Seams,
     shares: &mut [Share<'_, f64>],
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), None);
-    forward_backward(model, tile, (&mut backward, |_, _| false), seams, |_, steps, block| {
-        shares
-            .iter_mut()
-            .enumerate()
-            .for_each(|(lane, share)| share.take(lane, steps.start, block));
-        Ok(())
-    })
+    forward_backward(
+        model,
+        (tile, executor),
+        (&mut backward, |_, _| false),
+        seams,
+        |_, steps, block| {
+            shares
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, share)| share.take(lane, steps.start, block));
+            Ok(())
+        },
+    )
 }
 
 /// Hands the smoothed probabilities of each block to `visit`, last block first, and returns the
@@ -72,7 +83,7 @@ fn smooth_straight<E: Emission, F: Float>(
 /// that begins at `step`.
 pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
     model: &Hmm<E>,
-    tile: &'t Tile<'a, E::Observation, F>,
+    (tile, executor): (&'t Tile<'a, E::Observation, F>, &impl Executor),
     (backward, is_counted): (&mut Backward<'_, F>, impl Fn(usize, usize) -> bool),
     seams: &mut Seams,
     mut visit: impl FnMut(
@@ -97,10 +108,10 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
             history.keep(if turn { segment.len() } else { 0 });
             let values = segment.len() * tile.lanes * (tile.width().unwrap_or(1) + model.states());
             reader.keep_blocks = turn && backward.is_counting() && values <= MOST_KEPT_VALUES;
-            for steps in reader.blocks(segment.clone()) {
-                kernels.forward(pass, reader.table(model, steps.clone())?, &mut history);
+            reader.each_table(model, (segment.clone(), executor), |steps, table| {
+                kernels.forward(pass, table, &mut history);
                 seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
-            }
+            })?;
             if turn {
                 for steps in reader.blocks(segment).rev() {
                     backward.count_only(|lane| is_counted(lane, steps.start));

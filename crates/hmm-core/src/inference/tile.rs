@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hmm_kernels::MAX_LANES;
 
@@ -16,13 +17,28 @@ const LEAST_TILES: usize = 16;
 
 /// One sequence, or a few of similar length, longest first.
 pub struct Tile<'a, O: Observation + ?Sized + 'a, F: Float> {
-    count: usize,
     /// The values that each step takes up in a block: one, or a whole vector.
     pub(crate) lanes: usize,
     lengths: [usize; MAX_LANES],
-    pieces: [Piece<'a, O, F>; MAX_LANES],
+    pieces: Pieces<'a, O, F>,
     /// If they are windows of one sequence, a power of two that the steps of a block must divide.
     pub(super) grain: Option<usize>,
+}
+
+enum Pieces<'a, O: Observation + ?Sized + 'a, F: Float> {
+    One(Piece<'a, O, F>),
+    /// The tiles of a corpus share one list.
+    Among(Arc<Vec<Piece<'a, O, F>>>, Range<usize>),
+}
+
+impl<'a, O: Observation + ?Sized, F: Float> Pieces<'a, O, F> {
+    #[inline]
+    fn all(&self) -> &[Piece<'a, O, F>] {
+        match self {
+            Self::One(piece) => std::slice::from_ref(piece),
+            Self::Among(list, members) => &list[members.clone()],
+        }
+    }
 }
 
 impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
@@ -30,7 +46,8 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         sequence: &'a (impl Sequence<O, Float = F> + ?Sized),
         mut width: Option<usize>,
     ) -> Result<Self> {
-        Ok(Self::of(&[Piece::new((sequence.view(), sequence.rules()), None, &mut width)?], 1))
+        let piece = Piece::new((sequence.view(), sequence.rules()), None, &mut width)?;
+        Ok(Self::of(Pieces::One(piece), 1))
     }
 
     /// Frames after which more may come, so that end probabilities do not apply.
@@ -38,7 +55,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         chunk: (O::Slice<'a, F>, Option<&'a Rules>),
         mut width: Option<usize>,
     ) -> Result<Self> {
-        Ok(Self::of(&[Piece::new(chunk, None, &mut width)?.unfinished()], 1))
+        Ok(Self::of(Pieces::One(Piece::new(chunk, None, &mut width)?.unfinished()), 1))
     }
 
     /// Sorts sequences by length into tiles of `lanes`. One goes alone if its tile would be more than
@@ -57,14 +74,14 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         let cuts =
             |chain: &Chain| forgets(chain, long) && (pieces[0].is_last || chain.end().is_none());
         let is_cut = count > 0 && chains.into_iter().all(cuts);
-        let (alone, mut rest) = pieces.split_at(if is_cut { count } else { 0 });
-        let mut tiles: Vec<_> = alone.chunks(1).map(|piece| Self::of(piece, lanes)).collect();
-        while let Some(longest) = rest.first() {
+        let (alone, pieces) = (if is_cut { count } else { 0 }, Arc::new(pieces));
+        let (mut tiles, mut first) = (Vec::with_capacity(pieces.len().div_ceil(lanes)), 0);
+        while let rest @ [longest, ..] = &pieces[first..] {
             let lengths = rest.iter().take(lanes).map(Piece::len).filter(|&length| length > 0);
             let is_full = 2 * lengths.clone().sum::<usize>() > lanes * longest.len();
-            let group;
-            (group, rest) = rest.split_at(if is_full { lengths.count() } else { 1 });
-            tiles.push(Self::of(group, lanes));
+            let end = first + if is_full && first >= alone { lengths.count() } else { 1 };
+            tiles.push(Self::of(Pieces::Among(Arc::clone(&pieces), first..end), lanes));
+            first = end;
         }
         tiles
     }
@@ -76,26 +93,30 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         lanes: usize,
         grain: usize,
     ) -> Self {
-        let windows: Vec<_> = windows.map(|frames| self.pieces[0].window(frames)).collect();
-        Self { grain: Some(grain), ..Self::of(&windows, lanes) }
+        let windows: Vec<_> = windows.map(|frames| self.piece(0).window(frames)).collect();
+        let members = 0..windows.len();
+        Self { grain: Some(grain), ..Self::of(Pieces::Among(windows.into(), members), lanes) }
     }
 
-    fn of(group: &[Piece<'a, O, F>], lanes: usize) -> Self {
-        // Spare lanes repeat the shortest sequence, so that emissions see only real frames.
-        let (count, mut pieces) = (group.len(), [group[group.len() - 1]; MAX_LANES]);
-        pieces[..count].copy_from_slice(group);
-        let lengths = pieces.each_ref().map(Piece::len);
-        Self { count, lanes: if count == 1 { 1 } else { lanes }, lengths, pieces, grain: None }
+    fn of(pieces: Pieces<'a, O, F>, lanes: usize) -> Self {
+        let mut lengths = [0; MAX_LANES];
+        lengths.iter_mut().zip(pieces.all()).for_each(|(length, piece)| *length = piece.len());
+        Self {
+            lanes: if pieces.all().len() == 1 { 1 } else { lanes },
+            lengths,
+            pieces,
+            grain: None,
+        }
     }
 
     /// The sequences.
     pub fn pieces(&self) -> &[Piece<'a, O, F>] {
-        &self.pieces[..self.count]
+        self.pieces.all()
     }
 
     /// The length of each sequence.
     pub fn lengths(&self) -> &[usize] {
-        &self.lengths[..self.count]
+        &self.lengths[..self.pieces().len()]
     }
 
     /// The length of the longest sequence.
@@ -104,18 +125,19 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     }
 
     pub(crate) fn width(&self) -> Option<usize> {
-        self.pieces[0].width
+        self.piece(0).width
     }
 
-    /// The sequence in a lane. Spare lanes have one too.
+    /// The sequence in a lane. Spare lanes repeat the shortest, so that emissions see only real frames.
     #[inline]
     pub(crate) fn piece(&self, lane: usize) -> &Piece<'a, O, F> {
-        &self.pieces[lane]
+        let pieces = self.pieces();
+        &pieces[lane.min(pieces.len() - 1)]
     }
 
     /// Where the frame in a lane at a step is. Past its end, a sequence repeats its last frame.
     pub(crate) fn place(&self, lane: usize, step: usize) -> Place {
-        self.pieces[lane].place(step.min(self.lengths[lane] - 1))
+        self.piece(lane).place(step.min(self.piece(lane).len() - 1))
     }
 
     /// Some frames of one lane, as a block of their own.

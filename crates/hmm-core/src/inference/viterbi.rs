@@ -6,8 +6,8 @@ use hmm_kernels::trellis::{Scores, Viterbi, trace_back};
 
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
-use super::windows::{Serial, Windows};
-use super::{Executor, Seams, Tile};
+use super::windows::Windows;
+use super::{Executor, Seams, Serial, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -73,7 +73,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
         let whole = cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
-            let paths = decode_straight(model, windows, &mut seams).ok()?;
+            let paths = decode_straight(model, (windows, &Serial), &mut seams).ok()?;
             let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             for (share, path) in shares.iter_mut().zip(&paths) {
                 share.out.copy_from_slice(&path.states[share.steps.clone()]);
@@ -89,20 +89,27 @@ pub fn decode_tile<E: Emission, F: Float>(
     });
     match joined {
         Some(path) => Ok(vec![Ok(path)]),
-        None => decode_straight(model, tile, &mut Seams::default()),
+        None => decode_straight(model, (tile, executor), &mut Seams::default()),
     }
 }
 
 fn decode_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    tile: &Tile<'_, E::Observation, F>,
+    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
     seams: &mut Seams,
 ) -> Result<Vec<Result<Path, Impossible>>> {
     let mut reader = Reader::new(tile, model.backend(), model.states());
     let mut paths: Vec<_> = tile.lengths().iter().map(|&length| vec![0; length]).collect();
-    let pass = walk(model, tile, &mut reader, &mut Scores::default(), seams, |pass, _, scores| {
-        trace_back(pass, scores, &mut paths);
-    })?;
+    let pass = walk(
+        model,
+        (tile, executor),
+        &mut reader,
+        &mut Scores::default(),
+        seams,
+        |pass, _, scores| {
+            trace_back(pass, scores, &mut paths);
+        },
+    )?;
     let path = |(lane, states)| {
         let verdict = reader.verdict(model, lane, pass.outcome(lane))?;
         Ok(verdict.map(|log_probability| Path { states, log_probability }))
@@ -114,7 +121,7 @@ fn decode_straight<E: Emission, F: Float>(
 /// on the way out, and all of its rows on the way back.
 pub(super) fn walk<'a, E: Emission, F: Float>(
     model: &'a Hmm<E>,
-    tile: &'a Tile<'_, E::Observation, F>,
+    (tile, executor): (&'a Tile<'_, E::Observation, F>, &impl Executor),
     reader: &mut Reader<'_, '_, E::Observation, F>,
     scores: &mut Scores,
     seams: &mut Seams,
@@ -125,10 +132,10 @@ pub(super) fn walk<'a, E: Emission, F: Float>(
     let (block_steps, bytes_per_step) = (reader.block_steps, pass.bytes_per_step());
     there_and_back(pass, tile.steps(), block_steps, bytes_per_step, |pass, segment, turn| {
         scores.keep(if turn { segment.len() } else { 0 });
-        for steps in reader.blocks(segment.clone()) {
-            kernels.viterbi(pass, reader.table(model, steps.clone())?, scores);
+        reader.each_table(model, (segment.clone(), executor), |steps, table| {
+            kernels.viterbi(pass, table, scores);
             seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
-        }
+        })?;
         trace(pass, segment, scores);
         Ok(())
     })

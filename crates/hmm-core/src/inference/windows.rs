@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hmm_kernels::trellis::Probabilities;
 
-use super::Tile;
 use super::seams::Seams;
+use super::{Executor, Tile};
 use crate::{Chain, Float, Observation};
 
 /// The first halo to try is about this share of the sequence, within these bounds. Halos are powers
@@ -27,34 +27,6 @@ const STRIDES: Range<usize> = 6..24;
 const LEAST_WINDOWS: usize = 4;
 /// A sparse chain whose states are further apart than this seldom forgets within a halo.
 const FEW_MOVES: usize = 8;
-
-/// Where independent pieces of work run.
-pub trait Executor: Sync {
-    /// Whether it may have several threads. No result depends on how many.
-    const IS_PARALLEL: bool = true;
-
-    /// Does both, perhaps at once.
-    fn join<T: Send>(
-        &self,
-        first: impl FnOnce() -> T + Send,
-        second: impl FnOnce() -> T + Send,
-    ) -> (T, T);
-}
-
-/// The calling thread.
-pub(crate) struct Serial;
-
-impl Executor for Serial {
-    const IS_PARALLEL: bool = false;
-
-    fn join<T: Send>(
-        &self,
-        first: impl FnOnce() -> T + Send,
-        second: impl FnOnce() -> T + Send,
-    ) -> (T, T) {
-        (first(), second())
-    }
-}
 
 /// What a tile of windows finds besides its shares.
 pub(crate) trait Summand: Sized + Send {

@@ -8,7 +8,7 @@ use super::Statistics;
 use super::moves::MoveCounts;
 use crate::emission::{Block, Trainable};
 use crate::inference::{
-    Executor, Reader, Seams, Summand, Tile, Windows, decode_tile, forward_backward,
+    Executor, Reader, Seams, Serial, Summand, Tile, Windows, decode_tile, forward_backward,
 };
 use crate::{Error, Float, Hmm, Result};
 
@@ -103,7 +103,7 @@ impl Expectation {
         let mut weights = Vec::new();
         let scores = forward_backward(
             model,
-            tile,
+            (tile, &Serial),
             (&mut backward, |lane: usize, step| own[lane].contains(&step)),
             seams,
             |reader, steps, smoothed| {

@@ -6,15 +6,15 @@
 //!
 //! The fraction is the share of state `j`'s mass that came from `i`, so nothing here exceeds one,
 //! and what underflows never matters. It needs no densities and no `exp`. Where the forward pass
-//! trusted its dense product, so does this. Elsewhere it forms the shares edge by edge.
+//! trusted its plain product, so does this. Elsewhere it forms the shares edge by edge.
 
 use super::exact::Exact;
-use super::forward::safe_sum;
-use super::history::{History, plain};
+use super::history::{History, plain, total};
 use super::layout::{Arrangement, Layout, Operand, Whole};
+use super::plain::safe_sum;
 use super::plan::{SumPlan, Transitions};
 use super::probabilities::Probabilities;
-use super::product::{SumProduct, dot};
+use super::product::{Matrix, Semiring, SumProduct, dot};
 use super::progress::ending_at;
 use crate::extended::{Extended, Row};
 use crate::float::Sealed;
@@ -42,7 +42,8 @@ pub struct Backward<'a, F: Float> {
     is_counting: bool,
     /// `Σ ξ` for each slot of each term, from the shares. Empty until one is counted.
     slot_counts: Buffer<f64>,
-    /// `Σ ξ(i, j) / A(i, j)` from the dense product, with a padded row for each `j`.
+    /// `Σ ξ(i, j) / A(i, j)` from the plain product: a padded row for each `j` of a dense matrix, or
+    /// the slots of a sparse one.
     pair_sums: Buffer<f64>,
 }
 
@@ -62,8 +63,11 @@ impl<'a, F: Float> Backward<'a, F> {
         };
         let plan: &SumPlan<F> = transitions.sum_plan(Layout::of(lengths.len()));
         let padded_states = plan.row_len / plan.layout.sequences_per_line::<F>();
-        let pairs =
-            if count && plan.dense.is_some() { transitions.states() * padded_states } else { 0 };
+        let pairs = match &plan.matrix {
+            _ if !count => 0,
+            Matrix::Dense(_) => transitions.states() * padded_states,
+            Matrix::Sparse(matrix) => matrix.probabilities.len(),
+        };
         Self {
             transitions,
             plan,
@@ -77,7 +81,7 @@ impl<'a, F: Float> Backward<'a, F> {
             near: Vec::new(),
             is_counting: count,
             slot_counts: Buffer::default(),
-            pair_sums: zeros(pairs),
+            pair_sums: Buffer::zeros(pairs),
         }
     }
 
@@ -101,6 +105,13 @@ impl<'a, F: Float> Backward<'a, F> {
                 totals[edge as usize] += factor * count;
             }
         }
+        if let Matrix::Sparse(matrix) = &self.plan.matrix {
+            let slots = matrix.terms.edges.iter().zip(&matrix.probabilities);
+            for ((&edge, probability), sum) in slots.zip(&*self.pair_sums) {
+                totals[edge as usize] += factor * (sum * probability);
+            }
+            return;
+        }
         let stride = (self.pair_sums.len() / graph.states).max(1);
         for (target, sums) in self.pair_sums.chunks_exact(stride).enumerate() {
             for edge in graph.edges_into(target) {
@@ -115,12 +126,6 @@ impl<'a, F: Float> Backward<'a, F> {
     }
 }
 
-fn zeros(len: usize) -> Buffer<f64> {
-    let mut sums = Buffer::default();
-    sums.reuse(len).fill(0.0);
-    sums
-}
-
 /// The counts of a pass that `is_counting`, ready for shares.
 #[inline(always)]
 fn slots<'c, F: Float>(
@@ -129,7 +134,7 @@ fn slots<'c, F: Float>(
     exact: Exact<'_, F>,
 ) -> &'c mut [f64] {
     if is_counting && counts.is_empty() {
-        *counts = zeros(exact.terms.edges.len());
+        *counts = Buffer::zeros(exact.terms.edges.len());
     }
     counts
 }
@@ -154,17 +159,20 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
     let (all_aligned, all_ratios) =
         (pass.aligned.reuse(factors_len), pass.ratios.reuse(factors_len));
     let next = &mut pass.next[..row_len];
+    let mut free = steps;
 
-    for (index, gamma) in rows.chunks_exact_mut(row_len).enumerate().rev() {
+    for gamma in rows.chunks_exact_mut(row_len).rev() {
         pass.step -= 1;
         history.steps -= 1;
         let alpha = history.row(history.steps, row_len);
 
-        if let Some([_, transposed]) = &plan.dense {
+        let is_plain = alpha.exponents.is_empty();
+        if is_plain || plan.is_dense() {
+            free -= 1;
             let sums = &history.sums[history.steps * row_len..][..row_len];
-            let aligned = &mut all_aligned[index * factors_stride..][..row_len];
-            let ratios = &mut all_ratios[index * factors_stride..][..row_len];
-            let (mut any_unsafe, is_plain) = (false, alpha.exponents.is_empty());
+            let aligned = &mut all_aligned[free * factors_stride..][..row_len];
+            let ratios = &mut all_ratios[free * factors_stride..][..row_len];
+            let mut any_unsafe = false;
             // Lines go backwards as the rows do, so that the processor sees one run to prefetch.
             for line in (0..lines).rev() {
                 let sum = V::get(isa, sums, line);
@@ -172,11 +180,12 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                 any_unsafe |= !trusted;
                 (if trusted { V::get(isa, next, line) / sum } else { zero }).put(ratios, line);
             }
+            let transposed = plan.transposed(transitions);
             transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
             for line in (0..lines).rev() {
                 let alpha = plain::<V>(isa, alpha, line);
                 (alpha * counted).put(aligned, line);
-                (alpha * V::get(isa, gamma, line)).put(gamma, line);
+                alpha.mul_add(V::get(isa, gamma, line), SumProduct::start(isa)).put(gamma, line);
             }
             if any_unsafe {
                 let exact = plan.edges(&transitions.graph);
@@ -210,7 +219,8 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
         let ending = ending_at(pass.lengths, pass.step);
         if !ending.is_empty() {
             let ends = |lane| f64::from(L::LAYOUT == Layout::States || ending.contains(&lane));
-            let ends = V::from_fn(isa, |lane| V::Float::from_f64(ends(lane)));
+            let ends = V::from_fn(isa, |lane| V::Float::from_f64(ends(lane)))
+                / total::<V, L>(isa, alpha).max(safe);
             for line in 0..lines {
                 plain::<V>(isa, alpha, line)
                     .mul_add(ends, V::get(isa, gamma, line))
@@ -220,8 +230,15 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
         normalise::<V, L>(isa, gamma, V::load(isa, &pass.weights), next);
     }
 
-    if !pass.pair_sums.is_empty() {
-        add_outer_products::<V, L>(isa, all_ratios, all_aligned, row_len, &mut pass.pair_sums);
+    if !pass.pair_sums.is_empty() && free < steps {
+        let (ratios, aligned) = (&all_ratios[free * row_len..], &all_aligned[free * row_len..]);
+        let sums = &mut pass.pair_sums;
+        match &plan.matrix {
+            Matrix::Dense(_) => add_outer_products::<V, L>(isa, ratios, aligned, row_len, sums),
+            Matrix::Sparse(matrix) => {
+                matrix.add_outer_products::<V, L>(isa, [aligned, ratios], sums);
+            }
+        }
     }
 }
 
@@ -288,7 +305,7 @@ fn add_outer_products<V: Vector, L: Arrangement>(
                     (&ratios[left..left + state_len], &aligned[right..right + N * V::LEN])
                 });
                 for (line, sum) in dot::<V, SumProduct, L::State, Whole, N>(isa, pairs).into_iter().enumerate() {
-                    L::tally(isa, sum, sums, first + line);
+                    L::tally(isa, sum - SumProduct::start(isa), sums, first + line);
                 }
             });
         }

@@ -26,8 +26,7 @@ pub(super) struct Edges<F: Float> {
 impl<F: Float> Edges<F> {
     pub fn new(graph: &Graph, layout: Layout, is_dense: bool) -> Self {
         let (terms, weights) = Terms::new(graph, layout.states_per_line::<F>(), is_dense);
-        let least = graph.probabilities.iter().copied().fold(1.0, f64::min);
-        let least_exponent = least.log2().floor() - 1.0;
+        let least_exponent = graph.least_probability().log2().floor() - 1.0;
         Self { terms, weights: ExtendedBuffer::new(&weights), least_exponent }
     }
 

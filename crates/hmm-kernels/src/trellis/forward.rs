@@ -3,20 +3,20 @@
 //!
 //! The exact step keeps `α` in extended numbers, so no state underflows. A sparse chain sums each
 //! state's edges in them. A dense chain aligns the row to its largest exponent and multiplies plain
-//! floats. That drops whatever is under `2^-FLUSH`, so a sum under `2^-SAFE` is done again, edge by
-//! edge. For as long as no sum needs that, a dense chain takes the plain step, which has no exponents.
+//! floats. That drops whatever is under `2^-DEPTH`, so a sum under `2^-SAFE` is done again, edge by
+//! edge. For as long as no state is that far behind, any chain takes the [plain step](super::plain).
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::LN_2;
 
 use super::densities::{self, Densities};
 use super::history::{History, total};
 use super::layout::{Arrangement, Layout, Operand};
+use super::plain::{self, safe_sum};
 use super::plan::{SumPlan, Transitions};
 use super::product::{Matrix, SumProduct};
 use super::progress::Progress;
 use crate::extended::{Extended, ExtendedBuffer, Row, RowMut};
-use crate::float::Sealed;
-use crate::math::{frexp, ln, moderate, pow2, shifted_exp, two_to};
+use crate::math::ln;
 use crate::simd::{Lanes, Vector};
 use crate::{Columns, Float};
 
@@ -37,7 +37,7 @@ impl<'a, F: Float> Forward<'a, F> {
         assert!(lengths.len() <= F::LANES);
         let plan = transitions.sum_plan(Layout::of(lengths.len()));
         let (progress, predicted) = (Progress::new(lengths), plan.initial.clone());
-        Self { transitions, plan, progress, predicted, level: false }
+        Self { transitions, plan, progress, predicted, level: plan.starts_level }
     }
 
     /// For a sequence that has ended: its log-likelihood, or the frame that made it impossible.
@@ -87,11 +87,12 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
         let mut alpha = alphas.slice(kept.clone());
         let densities = Densities::at::<V, L>(isa, table, step, transposed);
         let mut plain_top = None;
-        if let Some([matrix, _]) = &plan.dense
-            && *level
-        {
+        if *level {
             let rows = [&mut *predicted.mantissas, alpha.mantissas, &mut all_sums[kept.clone()]];
-            plain_top = plain_step::<V, L>(isa, (matrix, progress.step), densities, rows);
+            plain_top = plain::step::<V, L>(isa, (plan, progress.step), densities, rows);
+            if plain_top.is_none() {
+                plain::leave::<V>(isa, &mut predicted);
+            }
         }
 
         let top = if let Some(top) = plain_top {
@@ -104,13 +105,13 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
                 (V::Wide::load(isa, line) - top).store(line);
             }
             let alpha = alpha.as_row();
-            if let Some([matrix, _]) = &plan.dense {
+            *level = plan.is_dense();
+            if let Matrix::Dense(matrix) = &plan.matrix {
                 let (aligned, sums) = (&mut history.aligned[..row_len], &mut all_sums[kept]);
                 for line in 0..row_len / V::LEN {
                     super::history::plain::<V>(isa, alpha, line).put(aligned, line);
                 }
                 matrix.multiply::<V, L, SumProduct>(isa, progress.step, aligned, None, sums);
-                *level = true;
                 for (line, sum) in sums.chunks_exact(V::LEN).enumerate() {
                     let mantissa = V::load(isa, sum);
                     let mut sum = Extended { mantissa, exponent: V::Wide::constant(isa, 0.0) };
@@ -129,6 +130,7 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
                     predicted.put(line, exact.predict::<V, L>(isa, alpha, line));
                 }
             }
+            *level = *level || plain::enter::<V>(isa, &mut predicted);
             top
         };
 
@@ -166,59 +168,4 @@ fn weigh<V: Vector, L: Arrangement>(
         alpha.put(line, joint);
     }
     L::max_of_states(isa, top)
-}
-
-/// The step in plain floats, and the exponent that it took out of the row. If it may have lost a
-/// state, it leaves `predicted` as it was.
-#[inline(always)]
-fn plain_step<V: Vector, L: Arrangement>(
-    isa: V::Isa,
-    (matrix, step): (&Matrix<V::Float>, usize),
-    densities: Densities<'_, V::Float, V::Float>,
-    [predicted, alpha, sums]: [&mut [V::Float]; 3],
-) -> Option<V::Wide> {
-    let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
-    let count = predicted.len() / V::LEN;
-    let (before, after) = (V::lines(predicted, count), V::lines_mut(alpha, count));
-    for line in 0..count {
-        let log_density: V = densities.line(isa, line);
-        log_density.write(&mut after[line]);
-        (likeliest, largest) =
-            (likeliest.max(log_density), largest.max(V::read(isa, &before[line])));
-    }
-    let likeliest = L::max_of_states(isa, likeliest);
-    if V::any(moderate::<V>(isa).le(likeliest.abs())) {
-        return None;
-    }
-    let shift = (likeliest * V::constant(isa, LOG2_E)).round();
-    let (_, size) = frexp(isa, L::max_of_states(isa, largest));
-    let scale = pow2(isa, V::zero(isa) - size);
-
-    // Both factors are under two, so a density at this bound is always flushed.
-    let bound = likeliest - V::constant(isa, f64::from(V::Float::FLUSH + 3) * LN_2);
-    let least = V::constant(isa, two_to(-V::Float::FLUSH));
-    for line in 0..count {
-        let density = shifted_exp(isa, V::read(isa, &after[line]).max(bound), shift);
-        let joint = V::read(isa, &before[line]) * scale * density;
-        V::select(least.le(joint), joint, V::zero(isa)).write(&mut after[line]);
-    }
-
-    matrix.multiply::<V, L, SumProduct>(isa, step, alpha, None, sums);
-    let (mut smallest, sums) = (V::constant(isa, 1.0), V::lines(sums, count));
-    for sum in sums {
-        smallest = smallest.min(V::read(isa, sum));
-    }
-    if V::any(smallest.lt(safe_sum(isa))) {
-        return None;
-    }
-    for (sum, predicted) in sums.iter().zip(V::lines_mut(predicted, count)) {
-        V::read(isa, sum).write(predicted);
-    }
-    Some((shift + size).widen())
-}
-
-/// The least result of the dense product that can be trusted.
-#[inline(always)]
-pub(super) fn safe_sum<V: Vector>(isa: V::Isa) -> V {
-    V::constant(isa, two_to(-V::Float::SAFE))
 }

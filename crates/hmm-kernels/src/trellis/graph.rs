@@ -80,6 +80,14 @@ impl Graph {
         })
     }
 
+    pub fn least_probability(&self) -> f64 {
+        // Four minima at a time, since each waits for the one before.
+        let (fours, rest) = self.probabilities.as_chunks::<4>();
+        let less = |a: f64, b: f64| if a < b { a } else { b };
+        let least = fours.iter().fold([1.0; 4], |a, b| std::array::from_fn(|k| less(a[k], b[k])));
+        least.iter().chain(rest).copied().fold(1.0, less)
+    }
+
     /// Whether the whole matrix product is cheaper than a walk over the edges, at `edge_cost`
     /// entries of the product for each. Chains of up to three moves a state that have any zero
     /// always walk: their states fall far behind, which the product would have to repair.

@@ -7,7 +7,7 @@ use super::plan::SumPlan;
 use super::{Forward, Probabilities};
 use crate::extended::{ExtendedBuffer, Row};
 use crate::math::ln;
-use crate::simd::{Lanes, Vector};
+use crate::simd::Vector;
 use crate::{Buffer, Float};
 
 /// The rows of a forward pass. By default it keeps none.
@@ -18,7 +18,7 @@ pub struct History<F: Float> {
     pub(super) alpha: ExtendedBuffer<F>,
     /// Which rows are plain floats, whose exponents were never written.
     pub(super) is_plain: Vec<bool>,
-    /// The dense product of each row.
+    /// The plain product of each row that had one.
     pub(super) sums: Buffer<F>,
     /// What re-centring took out of each row.
     pub(super) tops: Buffer<f64>,
@@ -53,8 +53,8 @@ impl<F: Float> History<F> {
         self.alpha.reuse(rows * plan.row_len);
         self.is_plain.resize(rows, false);
         self.tops.reuse(rows * lanes);
-        if plan.dense.is_some() {
-            self.sums.reuse(rows * plan.row_len);
+        self.sums.reuse(rows * plan.row_len);
+        if plan.is_dense() {
             self.aligned.reuse(plan.row_len);
         }
     }
@@ -97,7 +97,7 @@ pub(super) fn plain<V: Vector>(isa: V::Isa, alpha: Row<'_, V::Float>, line: usiz
     if alpha.exponents.is_empty() {
         return V::get(isa, alpha.mantissas, line);
     }
-    alpha.get::<V>(isa, line).aligned(isa, V::Wide::constant(isa, 0.0))
+    alpha.get::<V>(isa, line).plain(isa)
 }
 
 #[inline(always)]

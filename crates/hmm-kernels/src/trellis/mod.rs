@@ -4,17 +4,20 @@
 //! steps from a table of log-densities, and carries one row of the trellis between them.
 
 pub(crate) mod backward;
+mod dense;
 mod densities;
 mod exact;
 pub(crate) mod forward;
 mod graph;
 pub(crate) mod history;
 mod layout;
+mod plain;
 mod plan;
 mod probabilities;
 mod product;
 mod progress;
 mod resume;
+mod sparse;
 mod terms;
 mod traceback;
 pub(crate) mod viterbi;

@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
+use super::dense::Dense;
 use super::exact::{Edges, Exact};
 use super::graph::Graph;
 use super::layout::Layout;
 use super::product::Matrix;
-use super::terms::Terms;
+use super::sparse::Sparse;
 use crate::extended::ExtendedBuffer;
 use crate::math::two_to;
 use crate::{Backend, Buffer, Float, PerFloat};
@@ -124,40 +125,69 @@ pub(super) struct SumPlan<F: Float> {
     pub layout: Layout,
     pub row_len: usize,
     pub initial: ExtendedBuffer<F>,
-    /// The matrix and its transpose, if the chain is dense.
-    pub dense: Option<[Matrix<F>; 2]>,
-    /// A dense chain may never need these.
+    /// Whether `initial` is level.
+    pub starts_level: bool,
+    pub matrix: Matrix<F>,
+    /// From an `α` this large, every move gives a safe sum.
+    pub least_alpha: f64,
+    transposed: OnceLock<Matrix<F>>,
     edges: OnceLock<Edges<F>>,
 }
 
 impl<F: Float> SumPlan<F> {
-    /// An exact edge takes about this many operations, where the product takes one.
+    /// An exact edge takes about this many operations, where the dense product takes one.
     const EDGE_COST: usize = 8;
 
     fn new(transitions: &Transitions, layout: Layout) -> Self {
-        let Transitions { backend, graph, .. } = transitions;
-        let dense = graph.is_dense(Self::EDGE_COST).then(|| {
-            let least = two_to(-F::FLUSH);
-            let flushed = |edge: usize| Some(graph.probabilities[edge]).filter(|&p| p >= least);
-            let entry = |edge| flushed(edge).unwrap_or(0.0);
-            // Padding states get a large sum, so that they never look like an underflow.
-            [
-                Matrix::new::<false>(*backend, layout, graph, entry, [0.0, 1.0]),
-                Matrix::new::<true>(*backend, layout, graph, entry, [0.0, 0.0]),
-            ]
-        });
+        let (initial, safe) = (transitions.initial_row::<F>(layout), two_to(-F::SAFE));
+        let starts_level = initial.iter().all(|&p| p == 0.0 || p >= safe);
         Self {
             layout,
-            row_len: layout.row_len::<F>(graph.states),
-            initial: ExtendedBuffer::new(&transitions.initial_row::<F>(layout)),
-            dense,
+            row_len: layout.row_len::<F>(transitions.states()),
+            initial: if starts_level { ExtendedBuffer::level } else { ExtendedBuffer::new }(
+                &initial,
+            ),
+            starts_level,
+            matrix: Self::matrix::<false>(transitions, layout),
+            least_alpha: 2.0 * safe / transitions.graph.least_probability(),
+            transposed: OnceLock::new(),
             edges: OnceLock::new(),
         }
     }
 
+    fn matrix<const TRANSPOSED: bool>(transitions: &Transitions, layout: Layout) -> Matrix<F> {
+        let Transitions { backend, graph, .. } = transitions;
+        let kept = |p: f64| if p >= two_to(-F::DEPTH) { p } else { 0.0 };
+        // Going forwards, padding states get sums that never look like an underflow.
+        if graph.is_dense(Self::EDGE_COST) {
+            let (entry, padding) = (|edge| kept(graph.probabilities[edge]), f64::from(!TRANSPOSED));
+            return Matrix::Dense(Dense::new::<TRANSPOSED>(
+                *backend,
+                layout,
+                graph,
+                entry,
+                [0.0, padding],
+            ));
+        }
+        let graph = if TRANSPOSED { &transitions.reversed().graph } else { graph };
+        let entries = |slots: &[f64]| slots.iter().map(|&p| F::from_f64(kept(p))).collect();
+        let starts = [F::min_positive_value().into(), two_to(-F::SAFE)];
+        Matrix::Sparse(Sparse::new(layout, graph, entries, starts))
+    }
+
+    #[inline]
+    pub fn is_dense(&self) -> bool {
+        matches!(self.matrix, Matrix::Dense(_))
+    }
+
+    #[inline]
+    pub fn transposed(&self, transitions: &Transitions) -> &Matrix<F> {
+        self.transposed.get_or_init(|| Self::matrix::<true>(transitions, self.layout))
+    }
+
     #[inline]
     pub fn edges(&self, graph: &Graph) -> Exact<'_, F> {
-        self.edges.get_or_init(|| Edges::new(graph, self.layout, self.dense.is_some())).exact()
+        self.edges.get_or_init(|| Edges::new(graph, self.layout, self.is_dense())).exact()
     }
 }
 
@@ -168,21 +198,9 @@ pub(super) struct MaxPlan {
     pub initial: Buffer<f64>,
     /// For each edge of the graph.
     pub edge_weights: Vec<f64>,
-    pub moves: MaxMoves,
-}
-
-#[derive(Debug)]
-pub(super) enum MaxMoves {
-    Dense {
-        matrix: Matrix<f64>,
-        /// The likeliest and the least likely move out of each state.
-        best: Buffer<f64>,
-        worst: Vec<f64>,
-    },
-    Sparse {
-        terms: Terms,
-        weights: Buffer<f64>,
-    },
+    pub matrix: Matrix<f64>,
+    /// The likeliest and the least likely move out of each state, if the chain is dense.
+    pub extremes: Option<(Buffer<f64>, Vec<f64>)>,
 }
 
 impl MaxPlan {
@@ -191,6 +209,7 @@ impl MaxPlan {
 
     fn new(transitions: &Transitions, layout: Layout) -> Self {
         let Transitions { backend, graph, .. } = transitions;
+        const NEVER: [f64; 2] = [f64::NEG_INFINITY; 2];
         // One function for every logarithm, so the way back finds the very sums of the way forward.
         let ln = |probabilities: &[f64]| {
             let mut logs = Buffer::from(probabilities);
@@ -198,7 +217,7 @@ impl MaxPlan {
             logs
         };
         let edge_weights = ln(&graph.probabilities).to_vec();
-        let moves = if graph.is_dense(Self::EDGE_COST) {
+        let (matrix, extremes) = if graph.is_dense(Self::EDGE_COST) {
             let mut best = Buffer::zeros(graph.states.next_multiple_of(f64::LANES));
             best.fill(f64::NEG_INFINITY);
             let (mut worst, mut degrees) = (vec![0.0_f64; graph.states], vec![0; graph.states]);
@@ -213,13 +232,12 @@ impl MaxPlan {
                 *worst = f64::NEG_INFINITY;
             }
             let entry = |edge: usize| edge_weights[edge];
-            let matrix =
-                Matrix::new::<false>(*backend, layout, graph, entry, [f64::NEG_INFINITY; 2]);
-            MaxMoves::Dense { matrix, best, worst }
+            let matrix = Dense::new::<false>(*backend, layout, graph, entry, NEVER);
+            (Matrix::Dense(matrix), Some((best, worst)))
         } else {
-            let (terms, weights) = Terms::new(graph, layout.states_per_line::<f64>(), false);
-            MaxMoves::Sparse { terms, weights: ln(&weights) }
+            (Matrix::Sparse(Sparse::new(layout, graph, ln, NEVER)), None)
         };
-        Self { layout, initial: ln(&transitions.initial_row::<f64>(layout)), edge_weights, moves }
+        let initial = ln(&transitions.initial_row::<f64>(layout));
+        Self { layout, initial, edge_weights, matrix, extremes }
     }
 }

@@ -17,17 +17,17 @@ impl<'a> Forward<'a, f64> {
         let (mantissas, exponents) = row.split_at(transitions.states());
         let mut predicted = std::mem::take(&mut history.spare);
         predicted.reuse(plan.row_len);
-        let (into, mut level) = (predicted.row_mut(0, plan.row_len), true);
+        let into = predicted.row_mut(0, plan.row_len);
+        let level = exponents.iter().all(|&exponent| exponent == 0.0);
         for (state, (mantissa, exponent)) in
             into.mantissas.iter_mut().zip(into.exponents).enumerate()
         {
-            *mantissa =
-                mantissas.get(state).copied().unwrap_or(mantissas[0].max(two_to(-f64::SAFE)));
-            *exponent = exponents.get(state).copied().unwrap_or(0.0);
-            if *mantissa == 0.0 {
-                *exponent = f64::NEG_INFINITY;
-            }
-            level &= *exponent == 0.0;
+            *mantissa = mantissas.get(state).copied().unwrap_or(0.0);
+            *exponent = match *mantissa {
+                _ if level => 0.0,
+                0.0 => f64::NEG_INFINITY,
+                _ => exponents[state],
+            };
         }
         Self { transitions, plan, progress: Progress::new(ENDLESS), predicted, level }
     }

@@ -5,7 +5,7 @@
 
 use super::densities::{self, Densities};
 use super::layout::{Arrangement, Layout, Operand};
-use super::plan::{MaxMoves, MaxPlan, Transitions};
+use super::plan::{MaxPlan, Transitions};
 use super::product::MaxPlus;
 use super::progress::Progress;
 use crate::simd::Vector;
@@ -119,28 +119,13 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
             (V::get(isa, predicted, line) - top).put(delta, line);
         }
 
-        match &plan.moves {
-            MaxMoves::Dense { matrix, best, worst } => {
-                let only = if prune {
-                    contenders::<V>(isa, delta, best, worst, &mut scores.contenders)
-                } else {
-                    None
-                };
-                matrix.multiply::<V, L, MaxPlus>(isa, progress.step, delta, only, predicted);
+        let only = match &plan.extremes {
+            Some((best, worst)) if prune => {
+                contenders::<V>(isa, delta, best, worst, &mut scores.contenders)
             }
-            MaxMoves::Sparse { terms, weights } => {
-                let weights = &**weights;
-                for line in 0..lines {
-                    let mut best = V::constant(isa, f64::NEG_INFINITY);
-                    for term in terms.of_line(line) {
-                        let from: V =
-                            L::gather(isa, delta, terms.source(term, L::Weight::len::<V>()));
-                        best = best.max(from + L::Weight::get(isa, weights, term));
-                    }
-                    best.put(predicted, line);
-                }
-            }
-        }
+            _ => None,
+        };
+        plan.matrix.multiply::<V, L, MaxPlus>(isa, progress.step, delta, only, predicted);
 
         let ending = progress.ending();
         if !ending.is_empty() {

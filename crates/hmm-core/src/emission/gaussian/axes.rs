@@ -52,9 +52,7 @@ impl Axes {
         let filled = gaps.filled(|column, _| self.mean()[column]);
         in_double(out, |out| {
             self.metric.fill(filled.block(block.backend()), self.metric.log_peak(), -0.5, out);
-            for (frames, log_peak) in gaps.by_column().zip(&self.log_peaks) {
-                frames.iter().for_each(|&frame| out[frame] -= log_peak);
-            }
+            gaps.cells.iter().for_each(|&(column, frame)| out[frame] -= self.log_peaks[column]);
         });
     }
 

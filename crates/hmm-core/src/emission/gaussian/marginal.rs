@@ -120,7 +120,7 @@ impl Precision {
             out.iter_mut().zip(block.column(column)).for_each(|(out, &x)| *out = offset(x));
         });
         let pulls = ColumnStore::from_columns(block.len(), block.width(), |column, out| {
-            if gaps.by_column().nth(column).is_some_and(|frames| !frames.is_empty()) {
+            if gaps.are_in(column) {
                 let row = self.matrix.column(column);
                 block.kernels::<f64>().affine(offsets.columns(), row.as_slice(), 0.0, out);
             }

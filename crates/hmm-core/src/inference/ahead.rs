@@ -1,0 +1,80 @@
+//! A pass over one sequence takes one step after another, but its densities need not wait. Other
+//! threads work out the next round of tables while the pass takes this one.
+
+use std::ops::Range;
+
+use hmm_kernels::{Buffer, Columns};
+
+use super::{Executor, Reader, Tile};
+use crate::emission::Emission;
+use crate::{Float, Hmm, Observation, Result};
+
+/// Fewer values times states do not pay for waking a thread. A density counts as a few values more.
+const LEAST_WORK: usize = 1 << 18;
+const VALUES_PER_DENSITY: usize = 4;
+/// The first round overlaps with nothing, so there are several; and two of them stay in cache.
+const LEAST_ROUNDS: usize = 8;
+const ROUND_BYTES: usize = 256 << 10;
+/// Blocks that one thread reads in a row.
+const BLOCKS_PER_TASK: usize = 2;
+
+impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
+    /// Hands `visit` each block of `steps` with its [`table`](Self::table), in order.
+    pub fn each_table<E: Emission<Observation = O>, X: Executor>(
+        &mut self,
+        model: &Hmm<E>,
+        (steps, executor): (Range<usize>, &X),
+        mut visit: impl FnMut(Range<usize>, Columns<'_, F>) + Send,
+    ) -> Result<()> {
+        let tile = self.tile;
+        let work = model.states() * (tile.width().unwrap_or(1) + VALUES_PER_DENSITY);
+        if !X::IS_PARALLEL || tile.lanes > 1 || steps.len() < LEAST_WORK / work {
+            for steps in self.blocks(steps) {
+                visit(steps.clone(), self.table(model, steps)?);
+            }
+            return Ok(());
+        }
+        let blocks: Vec<_> = self.blocks(steps).collect();
+        let block_bytes = self.block_steps * model.states() * size_of::<F>();
+        let len = (ROUND_BYTES / block_bytes).min(blocks.len() / LEAST_ROUNDS).max(1);
+        executor.enter(|| {
+            let [mut ready, mut coming] = [(); 2].map(|()| vec![Buffer::default(); len]);
+            let mut taken = &blocks[..0];
+            for round in blocks.chunks(len).chain([&[][..]]) {
+                let pass = || {
+                    for (steps, table) in taken.iter().zip(&ready) {
+                        visit(steps.clone(), Columns::new(table, steps.len()));
+                    }
+                    Ok(())
+                };
+                executor.join(pass, || fill(model, tile, executor, round, &mut coming)).1?;
+                (taken, ready, coming) = (round, coming, ready);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Writes the table of each block, or gives the first fault.
+fn fill<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
+    blocks: &[Range<usize>],
+    tables: &mut [Buffer<F>],
+) -> Result<()> {
+    if blocks.len() > BLOCKS_PER_TASK {
+        let ((first, second), (ours, theirs)) =
+            (blocks.split_at(blocks.len() / 2), tables.split_at_mut(blocks.len() / 2));
+        let half = |blocks, tables| fill(model, tile, executor, blocks, tables);
+        let (first, second) = executor.join(|| half(first, ours), || half(second, theirs));
+        return first.and(second);
+    }
+    let mut reader = Reader::new(tile, model.backend(), model.states());
+    for (steps, table) in blocks.iter().zip(tables) {
+        std::mem::swap(&mut reader.table, table);
+        reader.table(model, steps.clone())?;
+        std::mem::swap(&mut reader.table, table);
+    }
+    Ok(())
+}
