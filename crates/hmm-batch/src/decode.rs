@@ -22,7 +22,7 @@ pub fn viterbi_all<E: Emission, S: Sequences<E::Observation> + ?Sized>(
     model: &Hmm<E>,
     sequences: &S,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let tiles = Tile::plan(Piece::all(sequences, model.width())?, f64::LANES, [model.chain()]);
+    let tiles = Tile::plan_decoding(Piece::all(sequences, model.width())?, model.chain());
     in_corpus_order(&tiles, std::iter::repeat(()), |tile, ()| decode_tile(model, tile, &Pool))
 }
 

@@ -18,10 +18,11 @@ pub(super) struct Expecter<'a, O: Observation + ?Sized, F: Float> {
 impl<'a, O: Observation + ?Sized, F: Float> Expecter<'a, O, F> {
     /// For models whose chains have the moves of `chain`.
     pub fn new(pieces: Vec<Piece<'a, O, F>>, chain: &Chain, viterbi: bool) -> Self {
-        Self {
-            tiles: Tile::plan(pieces, if viterbi { f64::LANES } else { F::LANES }, [chain]),
-            viterbi,
-        }
+        let tiles = match viterbi {
+            true => Tile::plan_decoding(pieces, chain),
+            false => Tile::plan(pieces, F::LANES, [chain]),
+        };
+        Self { tiles, viterbi }
     }
 
     pub fn expect<E: Trainable<Observation = O>>(&self, model: &Hmm<E>) -> Result<Expectation> {

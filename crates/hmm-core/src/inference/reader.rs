@@ -97,7 +97,8 @@ impl<'t, 'a, O: Observation + ?Sized, F: Float> Reader<'t, 'a, O, F> {
         block.is_kept = self.keep_blocks;
         let stride = Columns::<F>::stride(len);
         if self.table.len() != model.states() * stride {
-            self.table.reuse(model.states() * stride).fill(F::zero());
+            let columns = self.table.reuse(model.states() * stride).chunks_exact_mut(stride);
+            columns.filter(|_| len < stride).for_each(|column| column[len..].fill(F::zero()));
         }
         let table = &mut *self.table;
         for (emission, column) in model.emissions().iter().zip(table.chunks_exact_mut(stride)) {

@@ -7,9 +7,12 @@ use hmm_kernels::trellis::{Scores, Viterbi, trace_back};
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
 use super::windows::Windows;
-use super::{Executor, Seams, Serial, Tile};
+use super::{Executor, Piece, Seams, Serial, Tile};
 use crate::emission::Emission;
-use crate::{Float, Hmm, Impossible, Result, Sequence};
+use crate::{Chain, Float, Hmm, Impossible, Observation, Result, Sequence};
+
+/// Shorter sequences need each other to fill a block of densities.
+const LEAST_FRAMES_ALONE: usize = 32;
 
 /// A state for each frame of a sequence.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,7 +63,20 @@ impl<E: Emission> Hmm<E> {
     }
 }
 
-/// Decodes each sequence of a tile. Scores are `f64`, so the tile must have `f64::LANES` lanes.
+/// How many sequences of about so many `frames` to decode together. Scores are always `f64`.
+fn lanes_for(chain: &Chain, frames: usize) -> usize {
+    if frames >= LEAST_FRAMES_ALONE && chain.prepared().prunes_well() { 1 } else { f64::LANES }
+}
+
+impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
+    /// As [`plan`](Self::plan), for [`decode_tile`].
+    pub fn plan_decoding(pieces: Vec<Piece<'a, O, F>>, chain: &Chain) -> Vec<Self> {
+        let frames = pieces.iter().map(Piece::len).sum::<usize>() / pieces.len().max(1);
+        Self::plan(pieces, lanes_for(chain, frames), [chain])
+    }
+}
+
+/// Decodes each sequence of a tile.
 ///
 /// # Errors
 /// As [`Hmm::log_likelihood`].
@@ -69,7 +85,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     tile: &Tile<'_, E::Observation, F>,
     executor: &impl Executor,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let lanes = if model.states() < Viterbi::LEAST_STATES_TO_PRUNE { f64::LANES } else { 1 };
+    let lanes = lanes_for(model.chain(), tile.steps());
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
         let whole = cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {

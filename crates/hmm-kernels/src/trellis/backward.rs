@@ -38,7 +38,7 @@ pub struct Backward<'a, F: Float> {
     /// The factors `α(i)` and `γ_next(j) / predicted(j)` of each step of a block.
     aligned: Buffer<F>,
     ratios: Buffer<F>,
-    near: Vec<usize>,
+    near: Vec<u32>,
     is_counting: bool,
     /// `Σ ξ` for each slot of each term, from the shares. Empty until one is counted.
     slot_counts: Buffer<f64>,
@@ -181,7 +181,7 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                 (if trusted { V::get(isa, next, line) / sum } else { zero }).put(ratios, line);
             }
             let transposed = plan.transposed(transitions);
-            transposed.multiply::<V, L, SumProduct>(isa, pass.step, ratios, None, gamma);
+            plan.multiply::<V, L>(isa, (transposed, pass.step), (ratios, &mut pass.near), gamma);
             for line in (0..lines).rev() {
                 let alpha = plain::<V>(isa, alpha, line);
                 (alpha * counted).put(aligned, line);

@@ -26,7 +26,7 @@ pub(super) struct Edges<F: Float> {
 impl<F: Float> Edges<F> {
     pub fn new(graph: &Graph, layout: Layout, is_dense: bool) -> Self {
         let (terms, weights) = Terms::new(graph, layout.states_per_line::<F>(), is_dense);
-        let least_exponent = graph.least_probability().log2().floor() - 1.0;
+        let least_exponent = graph.least_probability.log2().floor() - 1.0;
         Self { terms, weights: ExtendedBuffer::new(&weights), least_exponent }
     }
 
@@ -93,7 +93,7 @@ impl<F: Float> Exact<'_, F> {
         self,
         isa: V::Isa,
         alpha: Row<'_, F>,
-        near: &mut Vec<usize>,
+        near: &mut Vec<u32>,
     ) {
         let (bar, slots) =
             (V::constant(isa, self.least_exponent - NEGLIGIBLE), L::Weight::len::<V>());
@@ -102,7 +102,7 @@ impl<F: Float> Exact<'_, F> {
             let lanes = V::bits(bar.le(V::narrow(V::Wide::get(isa, alpha.exponents, line))));
             let mut states = if slots == 1 { lanes.min(1) } else { lanes };
             while states != 0 {
-                near.push(line * slots + states.trailing_zeros() as usize);
+                near.push((line * slots) as u32 + states.trailing_zeros());
                 states &= states - 1;
             }
         }
@@ -115,7 +115,7 @@ impl<F: Float> Exact<'_, F> {
         isa: V::Isa,
         alpha: Row<'_, F>,
         line: usize,
-        near: &'n [usize],
+        near: &'n [u32],
     ) -> (Extended<V>, Taken<'n>) {
         let terms = self.terms.of_line(line);
         if self.terms.is_full[line] {
@@ -154,7 +154,7 @@ impl<F: Float> Exact<'_, F> {
 pub(super) struct Taken<'n> {
     places: Range<usize>,
     /// With the first term of the line.
-    near: Option<(usize, &'n [usize])>,
+    near: Option<(usize, &'n [u32])>,
 }
 
 impl Iterator for Taken<'_> {
@@ -163,6 +163,6 @@ impl Iterator for Taken<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         let place = self.places.next()?;
-        Some(self.near.map_or(place, |(first, near)| first + near[place]))
+        Some(self.near.map_or(place, |(first, near)| first + near[place] as usize))
     }
 }

@@ -13,7 +13,6 @@ use super::history::{History, total};
 use super::layout::{Arrangement, Layout, Operand};
 use super::plain::{self, safe_sum};
 use super::plan::{SumPlan, Transitions};
-use super::product::{Matrix, SumProduct};
 use super::progress::Progress;
 use crate::extended::{Extended, ExtendedBuffer, Row, RowMut};
 use crate::math::ln;
@@ -89,7 +88,8 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
         let mut plain_top = None;
         if *level {
             let rows = [&mut *predicted.mantissas, alpha.mantissas, &mut all_sums[kept.clone()]];
-            plain_top = plain::step::<V, L>(isa, (plan, progress.step), densities, rows);
+            plain_top =
+                plain::step::<V, L>(isa, (plan, progress.step), densities, rows, &mut history.near);
             if plain_top.is_none() {
                 plain::leave::<V>(isa, &mut predicted);
             }
@@ -106,12 +106,13 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
             }
             let alpha = alpha.as_row();
             *level = plan.is_dense();
-            if let Matrix::Dense(matrix) = &plan.matrix {
+            if plan.is_dense() {
                 let (aligned, sums) = (&mut history.aligned[..row_len], &mut all_sums[kept]);
                 for line in 0..row_len / V::LEN {
                     super::history::plain::<V>(isa, alpha, line).put(aligned, line);
                 }
-                matrix.multiply::<V, L, SumProduct>(isa, progress.step, aligned, None, sums);
+                let row = (&*aligned, &mut history.near);
+                plan.multiply::<V, L>(isa, (&plan.matrix, progress.step), row, sums);
                 for (line, sum) in sums.chunks_exact(V::LEN).enumerate() {
                     let mantissa = V::load(isa, sum);
                     let mut sum = Extended { mantissa, exponent: V::Wide::constant(isa, 0.0) };

@@ -10,6 +10,7 @@ pub(super) struct Graph {
     starts: Vec<usize>,
     pub sources: Vec<u32>,
     pub probabilities: Vec<f64>,
+    pub least_probability: f64,
 }
 
 impl Graph {
@@ -46,7 +47,7 @@ impl Graph {
             (sources[next[target]], probabilities[next[target]]) = (source as u32, probability);
             next[target] += 1;
         });
-        Self { states, starts, sources, probabilities }
+        Self { states, starts, sources, least_probability: least(&probabilities), probabilities }
     }
 
     /// The same edges with these `probabilities`, less those that are now zero.
@@ -63,7 +64,8 @@ impl Graph {
         }
         sources.truncate(kept);
         probabilities.truncate(kept);
-        Self { states: self.states, starts, sources, probabilities }
+        let least_probability = least(&probabilities);
+        Self { states: self.states, starts, sources, probabilities, least_probability }
     }
 
     #[inline]
@@ -80,12 +82,9 @@ impl Graph {
         })
     }
 
-    pub fn least_probability(&self) -> f64 {
-        // Four minima at a time, since each waits for the one before.
-        let (fours, rest) = self.probabilities.as_chunks::<4>();
-        let less = |a: f64, b: f64| if a < b { a } else { b };
-        let least = fours.iter().fold([1.0; 4], |a, b| std::array::from_fn(|k| less(a[k], b[k])));
-        least.iter().chain(rest).copied().fold(1.0, less)
+    /// The least probability of the whole matrix, with its zeros.
+    pub fn least_entry(&self) -> f64 {
+        if self.sources.len() == self.states.pow(2) { self.least_probability } else { 0.0 }
     }
 
     /// Whether the whole matrix product is cheaper than a walk over the edges, at `edge_cost`
@@ -95,4 +94,12 @@ impl Graph {
         let (edges, entries) = (self.sources.len(), self.states * self.states);
         edges == entries || (edges > 3 * self.states && edges * edge_cost > entries)
     }
+}
+
+/// Four minima at a time, since each waits for the one before.
+fn least(probabilities: &[f64]) -> f64 {
+    let (fours, rest) = probabilities.as_chunks::<4>();
+    let less = |a: f64, b: f64| if a < b { a } else { b };
+    let least = fours.iter().fold([1.0; 4], |a, b| std::array::from_fn(|k| less(a[k], b[k])));
+    least.iter().chain(rest).copied().fold(1.0, less)
 }

@@ -23,7 +23,7 @@ pub struct History<F: Float> {
     /// What re-centring took out of each row.
     pub(super) tops: Buffer<f64>,
     pub(super) aligned: Buffer<F>,
-    pub(super) near: Vec<usize>,
+    pub(super) near: Vec<u32>,
     pub(super) transposed: Buffer<F>,
     /// The storage of a pass that is suspended.
     pub(super) spare: ExtendedBuffer<F>,

@@ -28,6 +28,7 @@ pub(super) fn step<V: Vector, L: Arrangement>(
     (plan, step): (&SumPlan<V::Float>, usize),
     densities: Densities<'_, V::Float, V::Float>,
     [predicted, alpha, sums]: [&mut [V::Float]; 3],
+    scratch: &mut Vec<u32>,
 ) -> Option<V::Wide> {
     let (mut likeliest, mut largest) = (V::constant(isa, f64::NEG_INFINITY), V::zero(isa));
     let count = predicted.len() / V::LEN;
@@ -55,7 +56,7 @@ pub(super) fn step<V: Vector, L: Arrangement>(
         V::select(least.le(joint), joint, V::zero(isa)).write(&mut after[line]);
     }
 
-    plan.matrix.multiply::<V, L, SumProduct>(isa, step, alpha, None, sums);
+    plan.multiply::<V, L>(isa, (&plan.matrix, step), (alpha, scratch), sums);
     let (mut smallest, sums, safe) = (V::constant(isa, 1.0), V::lines(sums, count), safe_sum(isa));
     for sum in sums {
         smallest = smallest.min(V::read(isa, sum));

@@ -5,11 +5,14 @@ use std::sync::OnceLock;
 use super::dense::Dense;
 use super::exact::{Edges, Exact};
 use super::graph::Graph;
-use super::layout::Layout;
-use super::product::Matrix;
+use super::layout::{Arrangement, Layout};
+use super::product::{Matrix, SumProduct};
+use super::pruning::Pruning;
+use super::skipping::{negligible_share, states_that_count};
 use super::sparse::Sparse;
 use crate::extended::ExtendedBuffer;
 use crate::math::two_to;
+use crate::simd::Vector;
 use crate::{Backend, Buffer, Float, PerFloat};
 
 type PerLayout<T> = [OnceLock<T>; 2];
@@ -73,6 +76,12 @@ impl Transitions {
         self.graph.sources.len()
     }
 
+    /// Whether a Viterbi pass over one sequence is likely to skip so many states that it beats a pass
+    /// over a full tile.
+    pub fn prunes_well(&self) -> bool {
+        Pruning::beats_tiles(&self.graph)
+    }
+
     /// Each non-zero transition as `(from, to)`, ordered by `to` and then by `from`.
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
         self.graph.edges().map(|(from, to, _)| (from, to))
@@ -123,6 +132,7 @@ impl Transitions {
 #[derive(Debug)]
 pub(super) struct SumPlan<F: Float> {
     pub layout: Layout,
+    states: usize,
     pub row_len: usize,
     pub initial: ExtendedBuffer<F>,
     /// Whether `initial` is level.
@@ -130,6 +140,7 @@ pub(super) struct SumPlan<F: Float> {
     pub matrix: Matrix<F>,
     /// From an `α` this large, every move gives a safe sum.
     pub least_alpha: f64,
+    negligible_share: Option<f64>,
     transposed: OnceLock<Matrix<F>>,
     edges: OnceLock<Edges<F>>,
 }
@@ -141,6 +152,7 @@ impl<F: Float> SumPlan<F> {
     fn new(transitions: &Transitions, layout: Layout) -> Self {
         let (initial, safe) = (transitions.initial_row::<F>(layout), two_to(-F::SAFE));
         let starts_level = initial.iter().all(|&p| p == 0.0 || p >= safe);
+        let matrix = Self::matrix::<false>(transitions, layout);
         Self {
             layout,
             row_len: layout.row_len::<F>(transitions.states()),
@@ -148,8 +160,11 @@ impl<F: Float> SumPlan<F> {
                 &initial,
             ),
             starts_level,
-            matrix: Self::matrix::<false>(transitions, layout),
-            least_alpha: 2.0 * safe / transitions.graph.least_probability(),
+            negligible_share: negligible_share::<F>(&transitions.graph)
+                .filter(|_| matches!(matrix, Matrix::Dense(_))),
+            matrix,
+            states: transitions.states(),
+            least_alpha: 2.0 * safe / transitions.graph.least_probability,
             transposed: OnceLock::new(),
             edges: OnceLock::new(),
         }
@@ -173,6 +188,20 @@ impl<F: Float> SumPlan<F> {
         let entries = |slots: &[f64]| slots.iter().map(|&p| F::from_f64(kept(p))).collect();
         let starts = [F::min_positive_value().into(), two_to(-F::SAFE)];
         Matrix::Sparse(Sparse::new(layout, graph, entries, starts))
+    }
+
+    /// `out = row · matrix`, for this plan's matrix or its transpose.
+    #[inline(always)]
+    pub fn multiply<V: Vector<Float = F>, L: Arrangement>(
+        &self,
+        isa: V::Isa,
+        (matrix, step): (&Matrix<F>, usize),
+        (row, scratch): (&[F], &mut Vec<u32>),
+        out: &mut [F],
+    ) {
+        let only =
+            states_that_count::<V, L>(isa, (row, self.states), self.negligible_share, scratch);
+        matrix.multiply::<V, L, SumProduct>(isa, step, row, only, out);
     }
 
     #[inline]
@@ -199,8 +228,7 @@ pub(super) struct MaxPlan {
     /// For each edge of the graph.
     pub edge_weights: Vec<f64>,
     pub matrix: Matrix<f64>,
-    /// The likeliest and the least likely move out of each state, if the chain is dense.
-    pub extremes: Option<(Buffer<f64>, Vec<f64>)>,
+    pub pruning: Option<Pruning>,
 }
 
 impl MaxPlan {
@@ -217,27 +245,20 @@ impl MaxPlan {
             logs
         };
         let edge_weights = ln(&graph.probabilities).to_vec();
-        let (matrix, extremes) = if graph.is_dense(Self::EDGE_COST) {
-            let mut best = Buffer::zeros(graph.states.next_multiple_of(f64::LANES));
-            best.fill(f64::NEG_INFINITY);
-            let (mut worst, mut degrees) = (vec![0.0_f64; graph.states], vec![0; graph.states]);
-            for (from, &log) in graph.sources.iter().map(|&from| from as usize).zip(&edge_weights) {
-                best[from] = best[from].max(log);
-                worst[from] = worst[from].min(log);
-                degrees[from] += 1;
-            }
-            for (worst, _) in
-                worst.iter_mut().zip(degrees).filter(|(_, degree)| *degree < graph.states)
-            {
-                *worst = f64::NEG_INFINITY;
-            }
+        let is_dense = graph.is_dense(Self::EDGE_COST);
+        let matrix = if is_dense {
             let entry = |edge: usize| edge_weights[edge];
-            let matrix = Dense::new::<false>(*backend, layout, graph, entry, NEVER);
-            (Matrix::Dense(matrix), Some((best, worst)))
+            Matrix::Dense(Dense::new::<false>(*backend, layout, graph, entry, NEVER))
         } else {
-            (Matrix::Sparse(Sparse::new(layout, graph, ln, NEVER)), None)
+            Matrix::Sparse(Sparse::new(layout, graph, ln, NEVER))
         };
-        let initial = ln(&transitions.initial_row::<f64>(layout));
-        Self { layout, initial, edge_weights, matrix, extremes }
+        let prunes = is_dense && layout == Layout::States && graph.states >= Pruning::LEAST_STATES;
+        Self {
+            layout,
+            initial: ln(&transitions.initial_row::<f64>(layout)),
+            pruning: prunes.then(|| Pruning::new(graph, &edge_weights)),
+            edge_weights,
+            matrix,
+        }
     }
 }

@@ -21,10 +21,6 @@ pub struct Viterbi<'a> {
 }
 
 impl<'a> Viterbi<'a> {
-    /// From this many states, a pass over one sequence skips the states that cannot lead anywhere,
-    /// and beats a pass over a full tile.
-    pub const LEAST_STATES_TO_PRUNE: usize = 24;
-
     /// Starts a pass over at most `f64::LANES` sequences, longest first.
     pub fn new(transitions: &'a Transitions, lengths: &'a [usize]) -> Self {
         assert!(lengths.len() <= f64::LANES);
@@ -96,14 +92,12 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
     table: Columns<'_, F>,
     scores: &mut Scores,
 ) {
-    let Viterbi { transitions, plan, progress, predicted } = pass;
+    let Viterbi { plan, progress, predicted, .. } = pass;
     let predicted = &mut **predicted;
     let row_len = predicted.len();
     let lines = row_len / V::LEN;
     let rows = scores.rows.reuse(scores.capacity.max(1) * row_len);
     let transposed = densities::room(&mut scores.transposed, L::LAYOUT, row_len);
-    let prune =
-        L::LAYOUT == Layout::States && transitions.states() >= Viterbi::LEAST_STATES_TO_PRUNE;
 
     for step in 0..table.len / L::State::len::<V>() {
         let delta = &mut rows[scores.steps * row_len..][..row_len];
@@ -119,13 +113,15 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
             (V::get(isa, predicted, line) - top).put(delta, line);
         }
 
-        let only = match &plan.extremes {
-            Some((best, worst)) if prune => {
-                contenders::<V>(isa, delta, best, worst, &mut scores.contenders)
-            }
-            _ => None,
+        let pruning = plan.pruning.as_ref();
+        let only = match pruning {
+            Some(pruning) => pruning.contenders::<V>(isa, delta, &mut scores.contenders),
+            None => None,
         };
         plan.matrix.multiply::<V, L, MaxPlus>(isa, progress.step, delta, only, predicted);
+        if let Some(pruning) = pruning {
+            pruning.add_stays::<V>(isa, delta, predicted);
+        }
 
         let ending = progress.ending();
         if !ending.is_empty() {
@@ -134,43 +130,4 @@ pub(crate) fn advance<V: Vector<Float = f64>, L: Arrangement, F: Float>(
         progress.step += 1;
         scores.steps += usize::from(scores.capacity > 0);
     }
-}
-
-/// The states that may be somebody's best predecessor, or `None` if all may.
-///
-/// The leader, whose score is zero, offers every state at least its `worst` move. A state that
-/// stays under that even with its `best` move wins nowhere and ties nowhere, so this is exact.
-#[inline(always)]
-fn contenders<'a, V: Vector<Float = f64>>(
-    isa: V::Isa,
-    delta: &[f64],
-    best: &[f64],
-    worst: &[f64],
-    found: &'a mut Vec<u32>,
-) -> Option<&'a [u32]> {
-    let lines = delta.len() / V::LEN;
-    let mut leader = 0;
-    for line in 0..lines {
-        let lanes = V::bits(V::zero(isa).le(V::get(isa, delta, line)));
-        let state = line * V::LEN + lanes.trailing_zeros() as usize;
-        leader = std::hint::select_unpredictable(lanes != 0, state, leader);
-    }
-    if worst[leader] == f64::NEG_INFINITY {
-        return None;
-    }
-    let bar = V::splat(isa, worst[leader]);
-    found.clear();
-    // A word of states at a time, since each loop over bits ends in a mispredicted branch.
-    for (word, (delta, best)) in delta.chunks(64).zip(best.chunks(64)).enumerate() {
-        let mut states = 0_u64;
-        for line in 0..delta.len() / V::LEN {
-            let lanes = V::bits(bar.le(V::get(isa, delta, line) + V::get(isa, best, line)));
-            states |= u64::from(lanes) << (line * V::LEN);
-        }
-        while states != 0 {
-            found.push(word as u32 * 64 + states.trailing_zeros());
-            states &= states - 1;
-        }
-    }
-    Some(found)
 }
