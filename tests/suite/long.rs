@@ -2,8 +2,9 @@
 
 use hmmkit::emission::Gaussian;
 use hmmkit::rand::RngExt;
-use hmmkit::{Chain, Hmm, score_matrix};
+use hmmkit::{Chain, Hmm, score_matrix, smooth_all, viterbi_all};
 
+use crate::bad_input::assert_mentions;
 use crate::contract::{assert_close, assert_exact, corpus};
 use crate::oracle::{self, Table};
 use crate::random::{self, normals, rng};
@@ -125,6 +126,19 @@ fn a_fault_deep_in_a_long_sequence_is_reported_at_its_own_frame() {
         model.smooth(&table),
         "frame 5003: the log-density of state 1 is NaN",
     );
+}
+
+#[test]
+fn densities_that_are_read_ahead_report_the_first_fault() {
+    let model = Hmm::precomputed(Chain::left_to_right(4, 0.9999).unwrap());
+    let rng = &mut rng(8);
+    let mut row = |_| (0..4).map(|_| -f64::from(rng.random::<f32>())).collect();
+    let mut table: Table = (0..20_001).map(&mut row).collect();
+    assert_exact(&model, std::slice::from_ref(&table));
+    (table[12_345][2], table[12_900][0]) = (f64::NAN, f64::NAN);
+    let message = "frame 12345: the log-density of state 2 is NaN";
+    assert_mentions(viterbi_all(&model, &[&table]), message);
+    assert_mentions(smooth_all(&model, &[&table]), message);
 }
 
 #[test]

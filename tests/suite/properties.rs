@@ -1,7 +1,7 @@
 //! Random hard cases against path enumeration and the oracle.
 
-use hmmkit::Hmm;
 use hmmkit::rand::RngExt;
+use hmmkit::{Chain, Hmm};
 use proptest::prelude::{any, proptest};
 use proptest::sample::select;
 
@@ -70,6 +70,18 @@ proptest! {
         let rng = &mut rng(seed);
         let model = Hmm::precomputed(random::chain(rng, states));
         assert_exact(&model, &(0..9).map(|k| random::table(rng, states, 6 + k % 2)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn skipping_states_changes_no_answer(seed: u64, states in select(&[40, 80, 97][..]), count in select(&[1, 5][..])) {
+        let rng = &mut rng(seed);
+        let (stay, least) = (pick(rng, &[0.01, 1.0, 1e3]), pick(rng, &[0.1, 1e-5, 1e-25]));
+        let row = |from| {
+            let odds = |to| if to == from { stay } else { f64::powf(least, rng.random()) };
+            random::normalised((0..states).map(odds).collect())
+        };
+        let model = Hmm::precomputed(Chain::new((0..states).map(row).collect::<Vec<_>>()).unwrap());
+        assert_exact(&model, &(0..count).map(|k| random::table(rng, states, 32 + k)).collect::<Vec<_>>());
     }
 
     #[test]

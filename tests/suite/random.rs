@@ -12,6 +12,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::oracle::Table;
 
+/// On both sides of each bound of plain floats, in both precisions.
+const TINY: &[f64] = &[1e-9, 1e-20, 1e-27, 1e-30, 1e-37, 1e-45, 1e-160, 1e-285, 1e-300, 1e-320];
+
 pub fn rng(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
 }
@@ -59,9 +62,7 @@ pub fn chain(rng: &mut StdRng, states: usize) -> Chain {
             match () {
                 () if to == certain => 1.0,
                 () if !allowed => 0.0,
-                () if rng.random_bool(tiny) => {
-                    pick(rng, &[1e-9, 1e-12, 1e-20, 1e-45, 1e-140, 1e-160, 1e-300, 1e-320])
-                }
+                () if rng.random_bool(tiny) => pick(rng, TINY),
                 () => rng.random(),
             }
         };
@@ -99,8 +100,10 @@ fn row_of_starts(rng: &mut StdRng, states: usize) -> Vec<f64> {
 
 /// Log-densities that are exact in `f32`: close or far apart, tied, and sometimes `-inf`.
 pub fn table(rng: &mut StdRng, states: usize, len: usize) -> Table {
-    let (spread, holes) =
-        (pick(rng, &[0.0, 1.0, 1.0, 30.0, 400.0, 5e4]), pick(rng, &[0.0, 0.0, 0.05, 0.5]));
+    let (spread, holes) = (
+        pick(rng, &[0.0, 1.0, 1.0, 30.0, 90.0, 400.0, 750.0, 5e4]),
+        pick(rng, &[0.0, 0.0, 0.05, 0.5]),
+    );
     let mut value = |_| {
         if rng.random_bool(holes) {
             f64::NEG_INFINITY

@@ -112,7 +112,7 @@ fn in_corpus_order<'a, O: Observation + ?Sized, F: Float, I: Send, T: Send>(
     let tasks = tiles.iter().zip(inputs).zip(&mut by_tile).collect();
     try_each(tasks, |((tile, input), outcomes)| work(tile, input).map(|found| *outcomes = found))?;
     let indices = tiles.iter().flat_map(Tile::pieces).map(Piece::index);
-    let mut results: Vec<_> = indices.zip(by_tile.into_iter().flatten()).collect();
-    results.sort_unstable_by_key(|&(index, _)| index);
-    Ok(results.into_iter().map(|(_, result)| result).collect())
+    let mut results: Vec<_> = indices.clone().map(|_| None).collect();
+    indices.zip(by_tile.into_iter().flatten()).for_each(|(index, one)| results[index] = Some(one));
+    Ok(results.into_iter().map(|one| one.expect("each sequence is in a tile")).collect())
 }

@@ -5,6 +5,9 @@ use std::io::{self, StdoutLock};
 use anyhow::Result;
 use hmm_io::data::Span;
 
+/// Up to this many probabilities are found at once. More come a row at a time, which is slower.
+pub const MOST_CELLS: usize = 1 << 23;
+
 /// A table whose header waits for its first row, so that an early error leaves no output.
 pub struct Table {
     writer: csv::Writer<StdoutLock<'static>>,

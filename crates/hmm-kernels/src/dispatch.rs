@@ -94,6 +94,12 @@ kernels! { |isa|
         quadratic::evaluate::<V>(isa, form, frames, [constant, scale], out)
     }
 
+    /// For a diagonal `W`: `out[t] = scale · Σₖ (constants[k] + (W (frame t − mean))ₖ²)`, over the
+    /// columns that are not NaN.
+    fn present_quadratic(form: &QuadraticForm<F>, frames: Columns<'_, F>, constants: &[f64], scale: f64, out: &mut [F]) {
+        quadratic::evaluate_present::<V>(isa, form, frames, (constants, scale), out)
+    }
+
     /// The weighted mean of the frames and their scatter about it. Returns the total weight.
     /// `scatter` is empty, or as long as `mean` for the diagonal, or square.
     fn moments(frames: Columns<'_, F>, weights: &[F], mean: &mut [f64], scatter: &mut [f64]) -> f64 {

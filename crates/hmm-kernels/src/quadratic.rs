@@ -129,6 +129,38 @@ fn evaluate_as<V: Vector, const CENTERED: bool>(
     }
 }
 
+/// `scale · Σ (z² + constant)` over the columns that are not NaN, where `z = W (x − mean)` and `W` is
+/// diagonal.
+#[inline(always)]
+pub(crate) fn evaluate_present<V: Vector>(
+    isa: V::Isa,
+    form: &QuadraticForm<V::Float>,
+    frames: Columns<'_, V::Float>,
+    (constants, scale): (&[f64], f64),
+    out: &mut [V::Float],
+) {
+    let width = constants.len();
+    assert_eq!((form.factor.len(), frames.len), (width, out.len()));
+    let (center, offsets) = (&form.center[..width], &form.offsets[..width]);
+    for (first, count) in strips(frames.len.div_ceil(V::LEN), V::Isa::ACCUMULATORS) {
+        unroll!(N = count, at most V::Isa::ACCUMULATORS, {
+            let (mut sums, mut cursor) = ([V::zero(isa); N], Cursor::new::<V, N>(frames, first));
+            for k in 0..width {
+                let (x, constant) = (cursor.next(), V::constant(isa, constants[k]));
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    let z = (V::get(isa, x, index) - V::splat(isa, center[k]))
+                        .mul_add(V::splat(isa, form.factor[k]), V::splat(isa, offsets[k]));
+                    *sum = *sum + V::select(z.equals(z), z.mul_add(z, constant), V::zero(isa));
+                }
+            }
+            for sum in &mut sums {
+                *sum = *sum * V::constant(isa, scale);
+            }
+            V::store_strip(sums, &mut out[first * V::LEN..]);
+        });
+    }
+}
+
 /// Vectors of frames that pass a strip of rows together.
 const fn vectors_per_strip<I: Isa>() -> usize {
     if I::ACCUMULATORS > ROWS { 2 } else { 1 }

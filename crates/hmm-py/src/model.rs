@@ -2,7 +2,9 @@
 
 use std::slice;
 
-use hmm_batch::{Trainer, align_states, score_matrix, smooth_all, smooth_all_into, viterbi_all};
+use hmm_batch::{
+    Trainer, align_states, filter_all, score_matrix, smooth_all, smooth_all_into, viterbi_all,
+};
 use hmm_core::emission::{Boxed, Regression};
 use hmm_core::{Backend, Hmm, IntoMatrix, MAX_PATHS, Path, Posterior, Simulation};
 use numpy::{IntoPyArray, PyArrayMethods, ToPyArray};
@@ -128,17 +130,21 @@ impl Model {
         &self,
         py: Python<'py>,
         data: Data<'_>,
+        threads: Threads,
     ) -> Result<(Matrix<'py>, Vector<'py>, Vector<'py>)> {
-        let filtered = with_sequence!(py, data, |one| self.0.filter(one))?;
-        Ok((
-            filtered
-                .probabilities
-                .values()
-                .to_pyarray(py)
-                .reshape([data.frames(), self.0.states()])?,
-            filtered.running_log_likelihood.into_pyarray(py),
-            filtered.surprises.into_pyarray(py),
-        ))
+        let matrix = arrays::empty(py, data.frames(), self.0.states())?;
+        let mut borrowed = matrix.readwrite();
+        let mut table = borrowed.as_slice_mut().map_err(PyErr::from)?;
+        let (mut scores, mut surprises) = (Vec::new(), Vec::new());
+        for one in with_sequences!(data, |all| threads.run(py, || filter_all(&self.0, all)))? {
+            let (one, rows) = (one?, std::mem::take(&mut table));
+            let own;
+            (own, table) = rows.split_at_mut(one.probabilities.values().len());
+            own.copy_from_slice(one.probabilities.values());
+            scores.push(one.running_log_likelihood);
+            surprises.push(one.surprises);
+        }
+        Ok((matrix, stacked(scores).into_pyarray(py), stacked(surprises).into_pyarray(py)))
     }
 
     /// `visit` takes each frame's number and probabilities. A true result stops it.

@@ -93,6 +93,12 @@ def test_forecasts(model):
     assert abs(np.mean(frames) - 3 * later[1]) < 0.25
 
 
+def test_each_sequence_is_filtered_from_its_own_start(model):
+    together, apart = model.filter(X, [2, len(X) - 2]), [model.filter(X[:2]), model.filter(X[2:])]
+    for found, parts in zip(together, zip(*apart, strict=True), strict=True):
+        assert_allclose(found, np.concatenate(parts))
+
+
 def test_a_filter_goes_on_after_an_error_and_a_pickle(model):
     whole, running = model.filter(X), stream.Filter(model)
     running.extend(X[:3])
@@ -156,4 +162,4 @@ def test_segments(levels):
 
 def test_a_call_for_one_sequence_refuses_several(levels):
     with pytest.raises(ValueError, match="one sequence, but was given 2"):
-        levels.filter([X, X])
+        levels.expected_transitions([X, X])

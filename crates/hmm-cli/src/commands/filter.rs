@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 use clap::Args;
+use hmm_batch::filter_all;
 use hmm_core::{Sequences, stream};
-use hmm_io::data::Pace;
+use hmm_io::data::{Pace, Span};
 
 use crate::compute::Compute;
 use crate::failure::Locate;
 use crate::input::Data;
 use crate::model::Choice;
-use crate::output::Table;
+use crate::output::{MOST_CELLS, Table};
 
 /// The probability of each state at each frame, given the frames so far
 ///
@@ -35,7 +36,18 @@ impl Filter {
         let mut filter = stream::Filter::new(model.hmm().clone());
         let start = filter.state().clone();
         self.data.stream(model.reader(&self.data)?, pace, |batch| {
+            // Whole sequences go at once. Parts of one, and one that fails, go a frame at a time.
+            let is_whole = |span: &Span| span.frames.start == 0 && span.is_finished;
+            let cells = batch.values().len() / batch.width() * model.hmm().states();
+            let at_once = cells <= MOST_CELLS && batch.spans().iter().all(is_whole);
+            let found = at_once.then(|| filter_all(model.hmm(), batch).ok()).flatten();
             for (index, span) in batch.spans().iter().enumerate() {
+                if let Some(Ok(filtered)) = found.as_ref().map(|found| &found[index]) {
+                    for (frame, row) in filtered.probabilities.frames().enumerate() {
+                        table.frame(span, frame)?.floats(row)?.end()?;
+                    }
+                    continue;
+                }
                 let frames = batch.sequence(index);
                 for (row, frame) in span.frames.clone().enumerate() {
                     filter.push(frames.frame(row)).in_span(batch, index)?;

@@ -12,10 +12,7 @@ use crate::compute::{Compute, at_precision};
 use crate::failure::Locate;
 use crate::input::Data;
 use crate::model::Choice;
-use crate::output::Table;
-
-/// Up to this many probabilities are found at once. More come a row at a time, which is slower.
-const MOST_CELLS: usize = 1 << 23;
+use crate::output::{MOST_CELLS, Table};
 
 /// The probability of each state at each frame, given the whole sequence
 #[derive(Args)]

@@ -52,7 +52,7 @@ impl Blanks {
 /// The single values that are missing.
 pub(crate) struct Gaps {
     /// The column and the frame of each, in order.
-    pub cells: Vec<(usize, usize)>,
+    cells: Vec<(usize, usize)>,
     patterns: OnceCell<Vec<Pattern>>,
     copy: RefCell<ColumnStore>,
     len: usize,

@@ -9,9 +9,8 @@ use super::{Executor, Reader, Tile};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Observation, Result};
 
-/// Fewer values times states do not pay for waking a thread. A density counts as a few values more.
-const LEAST_WORK: usize = 1 << 18;
-const VALUES_PER_DENSITY: usize = 4;
+/// Less work does not pay for waking a thread.
+const LEAST_WORK: usize = 1 << 19;
 /// The first round overlaps with nothing, so there are several; and two of them stay in cache.
 const LEAST_ROUNDS: usize = 8;
 const ROUND_BYTES: usize = 256 << 10;
@@ -27,7 +26,7 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
         mut visit: impl FnMut(Range<usize>, Columns<'_, F>) + Send,
     ) -> Result<()> {
         let tile = self.tile;
-        let work = model.states() * (tile.width().unwrap_or(1) + VALUES_PER_DENSITY);
+        let work = tile.work_per_frame(model.states());
         if !X::IS_PARALLEL || tile.lanes > 1 || steps.len() < LEAST_WORK / work {
             for steps in self.blocks(steps) {
                 visit(steps.clone(), self.table(model, steps)?);

@@ -75,7 +75,8 @@ pub fn filter_tile<E: Emission, F: Float>(
     executor: &impl Executor,
     tables: &mut [&mut [f64]],
 ) -> Result<Vec<Outcome>> {
-    let (states, cuts) = (model.states(), Windows::cuts(model.chain(), tile, F::LANES, false));
+    let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
+    let (states, cuts) = (model.states(), Windows::cuts(model.chain(), tile, lanes, false));
     // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
     let joined = cuts.filter(|_| model.chain().end().is_none()).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {

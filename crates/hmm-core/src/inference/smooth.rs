@@ -38,7 +38,8 @@ pub fn smooth_tile<E: Emission, F: Float>(
     tables: &mut [&mut [f64]],
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let states = model.states();
-    let joined = Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
+    let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
+    let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, (windows, &Serial), &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;

@@ -66,7 +66,10 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
         lanes: usize,
         chains: impl IntoIterator<Item = &'c Chain>,
     ) -> Vec<Self> {
-        pieces.sort_by_key(|piece| Reverse(piece.len()));
+        if !pieces.is_sorted_by_key(|piece| Reverse(piece.len())) {
+            // Pieces are large, and this sort moves each only once.
+            pieces.sort_by_cached_key(|piece| Reverse(piece.len()));
+        }
         let frames: usize = pieces.iter().map(Piece::len).sum();
         let long = LONG.max(frames / (lanes * LEAST_TILES));
         let count = pieces.partition_point(|piece| piece.len() >= long);
@@ -122,6 +125,12 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     /// The length of the longest sequence.
     pub(crate) fn steps(&self) -> usize {
         self.lengths[0]
+    }
+
+    /// Roughly the multiply-adds that a frame takes under so many states, their moves apart.
+    pub fn work_per_frame(&self, states: usize) -> usize {
+        const PER_STATE: usize = 8;
+        states * (2 * self.width().unwrap_or(1) + PER_STATE)
     }
 
     pub(crate) fn width(&self) -> Option<usize> {

@@ -85,7 +85,8 @@ pub fn decode_tile<E: Emission, F: Float>(
     tile: &Tile<'_, E::Observation, F>,
     executor: &impl Executor,
 ) -> Result<Vec<Result<Path, Impossible>>> {
-    let lanes = lanes_for(model.chain(), tile.steps());
+    let lanes =
+        Windows::lanes(model.chain(), tile, executor, lanes_for(model.chain(), tile.steps()));
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
         let whole = cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {

@@ -25,6 +25,8 @@ const GROWTH: usize = 4;
 const STRIDES: Range<usize> = 6..24;
 /// Fewer windows than this are not worth their halos.
 const LEAST_WINDOWS: usize = 4;
+/// From this much work a frame, two threads on a window each beat one on a tile of them.
+const LEAST_WORK_ALONE: usize = 256;
 /// A sparse chain whose states are further apart than this seldom forgets within a halo.
 const FEW_MOVES: usize = 8;
 
@@ -74,6 +76,19 @@ impl<'o> Share<'o, f64> {
 }
 
 impl Windows {
+    /// The windows in a tile. A sequence that would fill only one such tile leaves all other threads
+    /// idle, so if its frames take long enough each window goes alone.
+    pub fn lanes<O: Observation + ?Sized, F: Float, X: Executor>(
+        chain: &Chain,
+        tile: &Tile<'_, O, F>,
+        _: &X,
+        full: usize,
+    ) -> usize {
+        let is_short = tile.steps() < 2 * full * STRIDES.start * FIRST_HALO.1.start;
+        let is_heavy = tile.work_per_frame(chain.states()) >= LEAST_WORK_ALONE;
+        if X::IS_PARALLEL && is_short && is_heavy { 1 } else { full }
+    }
+
     /// The cuts to try on `tile`, in tiles of `lanes` windows. There are none unless it is one long
     /// sequence and the chain is likely to forget.
     pub fn cuts<O: Observation + ?Sized, F: Float>(

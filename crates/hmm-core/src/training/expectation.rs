@@ -76,15 +76,15 @@ impl Expectation {
         tile: &Tile<'_, E::Observation, F>,
         executor: &impl Executor,
     ) -> Option<(f64, Self)> {
-        let (whole, found) =
-            Windows::cuts(model.chain(), tile, F::LANES, true).find_map(|cut| {
-                cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
-                    let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
-                    let mut found = Self::empty(model);
-                    let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
-                    Some((seams.join::<F>(windows.lengths(), scores)?, found))
-                })
-            })?;
+        let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
+        let (whole, found) = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
+            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+                let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
+                let mut found = Self::empty(model);
+                let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
+                Some((seams.join::<F>(windows.lengths(), scores)?, found))
+            })
+        })?;
         Some((whole.score(), found))
     }
 

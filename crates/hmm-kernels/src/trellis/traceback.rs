@@ -4,32 +4,43 @@
 
 use std::hint::select_unpredictable;
 
+use super::Layout;
 use super::viterbi::{Scores, Viterbi};
+use crate::Float;
 
 /// Writes the states of the steps in `scores`, which `pass` has just taken, into one path for each
 /// of its sequences. The later steps of the paths must be written already.
 pub fn trace_back(pass: &Viterbi<'_>, scores: &Scores, paths: &mut [Vec<usize>]) {
-    let graph = &pass.transitions.graph;
-    let lanes = pass.plan.layout.sequences_per_line::<f64>();
-    let row_len = pass.plan.initial.len();
+    match pass.plan.layout {
+        Layout::Sequences => trace::<{ f64::LANES }>(pass, scores, paths),
+        Layout::States => trace::<1>(pass, scores, paths),
+    }
+}
+
+fn trace<const LANES: usize>(pass: &Viterbi<'_>, scores: &Scores, paths: &mut [Vec<usize>]) {
+    let (graph, weights) = (&pass.transitions.graph, &pass.plan.edge_weights[..]);
+    let (states, row_len) = (graph.states, pass.plan.initial.len());
+    let is_full = weights.len() == states * states;
     let first_step = pass.progress.step - scores.steps;
     let rows = scores.rows[..scores.steps * row_len].chunks_exact(row_len);
 
     for (index, row) in rows.enumerate().rev() {
-        let step = first_step + index;
-        for (lane, path) in paths.iter_mut().enumerate().take_while(|(_, path)| step < path.len()) {
-            let score = |state: usize| row[state * lanes + lane];
-            path[step] = match path.get(step + 1) {
-                None => argmax((0..graph.states).map(|state| (state, score(state)))),
-                Some(&next) => {
-                    let edges = graph.edges_into(next);
-                    let moves =
-                        graph.sources[edges.clone()].iter().zip(&pass.plan.edge_weights[edges]);
-                    argmax(
-                        moves.map(|(&from, weight)| (from as usize, score(from as usize) + weight)),
-                    )
+        let (step, row) = (first_step + index, &row.as_chunks::<LANES>().0[..states]);
+        for (lane, path) in paths.iter_mut().enumerate().take(LANES) {
+            let scores = row.iter().map(|line| line[lane]);
+            match path.get_mut(step..) {
+                Some([state, next, ..]) if is_full => {
+                    let weights = &weights[*next * states..][..states];
+                    *state = argmax(scores.zip(weights).map(|(score, w)| score + w).enumerate());
                 }
-            };
+                Some([state, next, ..]) => {
+                    let edges = graph.edges_into(*next);
+                    let moves = graph.sources[edges.clone()].iter().zip(&weights[edges]);
+                    *state = argmax(moves.map(|(&i, w)| (i as usize, row[i as usize][lane] + w)));
+                }
+                Some([state]) => *state = argmax(scores.enumerate()),
+                _ => break,
+            }
         }
     }
 }

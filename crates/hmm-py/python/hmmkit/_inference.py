@@ -54,10 +54,10 @@ class Inference(Parameters):
         """The states of `decode`."""
         return self.decode(X, lengths).states
 
-    def filter(self, X: Any) -> Filtered:
-        """The probabilities and the score at each frame of one sequence, without looking ahead."""
+    def filter(self, X: Any, lengths: Any = None) -> Filtered:
+        """The probabilities and its sequence's score at each frame, without looking ahead."""
         compiled = self._compiled()
-        return Filtered(*compiled.model.filter(compiled.reader.read(X)))
+        return Filtered(*compiled.model.filter(compiled.reader.read(X, lengths), self.n_jobs))
 
     def forecast(self, X: Any) -> Forecast:
         """What is expected of the frame after one sequence."""

@@ -32,7 +32,7 @@ class Filtered(NamedTuple):
     """What is known at each frame from that frame and the earlier ones.
 
     `surprises` is minus the log-density of each frame given the earlier ones, in nats, and
-    `running_log_likelihood` is minus their sum so far.
+    `running_log_likelihood` is minus their sum so far in the sequence.
     """
 
     probabilities: Floats

@@ -8,8 +8,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::metric::Metric;
-use crate::data::Gaps;
-use crate::emission::{Block, in_double};
+use crate::emission::Block;
 use crate::parameters::{Range, check_each, check_width};
 use crate::{Float, Result};
 
@@ -17,8 +16,8 @@ use crate::{Float, Result};
 pub(super) struct Axes {
     metric: Metric,
     pub sds: Vec<f64>,
-    /// Each column's log-density at its mean.
-    log_peaks: Vec<f64>,
+    /// `ln(2π σ²)` of each column.
+    log_scales: Vec<f64>,
 }
 
 impl Axes {
@@ -26,8 +25,8 @@ impl Axes {
     pub fn new(mean: Vec<f64>, sds: Vec<f64>) -> Result<Self> {
         check_width(mean.len())?;
         check_each("mean", &mean, Range::Finite)?;
-        let log_peaks = sds.iter().map(|sd| -sd.ln() - 0.5 * TAU.ln()).collect();
-        Ok(Self { metric: Metric::diagonal(mean, &sds), sds, log_peaks })
+        let log_scales = sds.iter().map(|sd| 2.0 * sd.ln() + TAU.ln()).collect();
+        Ok(Self { metric: Metric::diagonal(mean, &sds), sds, log_scales })
     }
 
     pub fn mean(&self) -> &[f64] {
@@ -38,8 +37,9 @@ impl Axes {
         if !x.iter().any(|value| value.is_nan()) {
             return self.metric.log_peak() - 0.5 * self.metric.squared_distance(x);
         }
-        let term =
-            |k: usize| self.log_peaks[k] - 0.5 * ((x[k] - self.mean()[k]) / self.sds[k]).powi(2);
+        let term = |k: usize| {
+            -0.5 * (self.log_scales[k] + ((x[k] - self.mean()[k]) / self.sds[k]).powi(2))
+        };
         (0..x.len()).filter(|&k| !x[k].is_nan()).map(term).sum()
     }
 
@@ -47,13 +47,7 @@ impl Axes {
         if !block.has_missing() {
             return self.metric.fill(block, self.metric.log_peak(), -0.5, out);
         }
-        // A gap that holds the mean adds only its column's peak.
-        let gaps = Gaps::of(block);
-        let filled = gaps.filled(|column, _| self.mean()[column]);
-        in_double(out, |out| {
-            self.metric.fill(filled.block(block.backend()), self.metric.log_peak(), -0.5, out);
-            gaps.cells.iter().for_each(|&(column, frame)| out[frame] -= self.log_peaks[column]);
-        });
+        self.metric.fill_present(block, &self.log_scales, -0.5, out);
     }
 
     pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, x: &mut [f64]) {

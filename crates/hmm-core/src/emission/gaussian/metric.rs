@@ -42,7 +42,11 @@ impl Metric {
     /// From a lower triangular factor with a positive diagonal.
     pub fn triangular(mean: Vec<f64>, cholesky: &DMatrix<f64>) -> Self {
         let mut inverse = DMatrix::identity(mean.len(), mean.len());
-        cholesky.solve_lower_triangular_unchecked_mut(&mut inverse);
+        // A column of the inverse is zero above the diagonal, which saves two thirds of the work.
+        for k in 0..mean.len() {
+            let rest = cholesky.view_range(k.., k..);
+            rest.solve_lower_triangular_unchecked_mut(&mut inverse.view_range_mut(k.., k));
+        }
         let sds: Vec<_> = cholesky.row_iter().map(|row| row.norm()).collect();
         let magnification = |row: usize| {
             (0..=row).map(|k| (inverse[(row, k)] * sds[k]).powi(2)).sum::<f64>().sqrt()
@@ -112,12 +116,30 @@ impl Metric {
         if F::IS_SINGLE && !self.suits_single {
             return in_double(out, |out| self.fill(block, constant, scale, out));
         }
-        let form = self.forms.get::<Lazy<F>>().get_or_init(|| match &self.whitening {
+        block.kernels().quadratic(self.form(), block.columns(), constant, scale, out);
+    }
+
+    /// For a diagonal metric: `scale` times the sum, over the columns that a frame has, of their
+    /// squared distances and their `constants`.
+    pub fn fill_present<F: Float>(
+        &self,
+        block: Block<'_>,
+        constants: &[f64],
+        scale: f64,
+        out: &mut [F],
+    ) {
+        if F::IS_SINGLE && !self.suits_single {
+            return in_double(out, |out| self.fill_present(block, constants, scale, out));
+        }
+        block.kernels().present_quadratic(self.form(), block.columns(), constants, scale, out);
+    }
+
+    fn form<F: Float>(&self) -> &QuadraticForm<F> {
+        self.forms.get::<Lazy<F>>().get_or_init(|| match &self.whitening {
             Whitening::Diagonal(factors) => QuadraticForm::diagonal(&self.mean, factors),
             Whitening::Triangular(transposed) => {
                 QuadraticForm::triangular(&self.mean, |row, column| transposed[(column, row)])
             }
-        });
-        block.kernels().quadratic(form, block.columns(), constant, scale, out);
+        })
     }
 }
