@@ -1,5 +1,6 @@
 //! Random hard cases against path enumeration and the oracle.
 
+use hmmkit::emission::Gaussian;
 use hmmkit::rand::RngExt;
 use hmmkit::{Chain, Hmm};
 use proptest::prelude::{any, proptest};
@@ -82,6 +83,23 @@ proptest! {
         };
         let model = Hmm::precomputed(Chain::new((0..states).map(row).collect::<Vec<_>>()).unwrap());
         assert_exact(&model, &(0..count).map(|k| random::table(rng, states, 32 + k)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn tied_gaussians_match_the_oracle(seed: u64, width in select(&[5, 6, 13][..]), offset in select(&[0.0, 0.0, 1e6][..])) {
+        let rng = &mut rng(seed);
+        // One name does not make the matrices equal, before training.
+        let covariances = [(); 11].map(|()| random::covariance(rng, width));
+        let groups = pick(rng, &[1, 2, 11]);
+        let emissions: Vec<_> = (0..13).map(|state| {
+            let mean: Vec<_> = (0..width).map(|_| offset + rng.random_range(-3.0..3.0)).collect();
+            Gaussian::new(mean, covariances[state % groups].clone()).unwrap().tied("all")
+        }).collect();
+        let model = Hmm::new(random::chain(rng, 13), emissions).unwrap();
+        let mut sequences: Vec<_> = (0..6).map(|k| random::frames(rng, &model, 20 + k)).collect();
+        assert_exact(&model, &sequences);
+        sequences[0][3].fill(f64::MAX);
+        assert_eq!(model.log_likelihood(&sequences[0]), Ok(f64::NEG_INFINITY));
     }
 
     #[test]

@@ -45,6 +45,11 @@ impl<F: Float> QuadraticForm<F> {
         Self::new(mean, factor, |row| (0..=row).map(move |column| (column, entry(row, column))))
     }
 
+    /// Whether the mean is so far from zero that `W x − W mean` would cancel.
+    pub fn is_centered(&self) -> bool {
+        self.centered
+    }
+
     fn new<Row: Iterator<Item = (usize, f64)>>(
         mean: &[f64],
         factor: Vec<f64>,

@@ -3,7 +3,7 @@
 use hmm_kernels::trellis::Backward;
 use nalgebra::DMatrix;
 
-use super::posterior_paths::{Origins, log_alpha_backwards};
+use super::posterior_paths::{Origins, alpha_backwards};
 use super::{Posterior, Seams, Serial, Tile, forward_backward};
 use crate::emission::Emission;
 use crate::{Chain, Hmm, Result, Sequence};
@@ -64,8 +64,8 @@ impl<E: Emission> Hmm<E> {
     ) -> Result<Pairs> {
         let tile = Tile::alone(sequence, self.width())?;
         let mut log_alpha = vec![0.0; tile.steps() * self.states()];
-        log_alpha_backwards(self, &tile, |frame, row| {
-            log_alpha[frame * row.len()..][..row.len()].copy_from_slice(row);
+        alpha_backwards(self, &tile, |frame, history, step| {
+            history.log_row(step, &mut log_alpha[frame * self.states()..][..self.states()]);
         })?;
         Ok(Pairs { chain: self.chain().clone(), log_alpha, smoothed: self.smooth(sequence)? })
     }

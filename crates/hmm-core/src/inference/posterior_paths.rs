@@ -10,6 +10,8 @@ use crate::emission::Emission;
 use crate::parameters::{check_paths, draw};
 use crate::{Float, Hmm, Result, Sequence};
 
+const LEAST_PRODUCT: f64 = 1e-100;
+
 /// `P(state | next state, frames so far)`, for the states that can lead to the next.
 #[derive(Clone, Default)]
 pub(super) struct Origins {
@@ -34,20 +36,35 @@ impl Origins {
         let top = odds.iter().copied().fold(f64::MIN, f64::max);
         odds.iter_mut().for_each(|log| *log -= top);
         transitions.backend().kernels().exp(odds);
-        // The total is at least one, unless nothing leads there.
-        let scale = odds.iter().sum::<f64>().max(1.0).recip();
-        odds.iter_mut().for_each(|odds| *odds *= scale);
+        self.normalise();
+    }
+
+    /// From `α` itself, which is quicker.
+    fn set_plain<F: Float>(&mut self, transitions: &Transitions, alpha: &[F], next: usize) {
+        self.states.clear();
+        self.states.extend(transitions.sources_of(next).iter().map(|&state| state as usize));
+        let moves = self.states.iter().zip(transitions.probabilities_into(next));
+        self.probabilities.clear();
+        self.probabilities.extend(moves.map(|(&state, step)| alpha[state].into() * step));
+        self.normalise();
+    }
+
+    /// If nothing leads there, the zeros stay.
+    fn normalise(&mut self) {
+        let scale = self.probabilities.iter().sum::<f64>().max(f64::MIN_POSITIVE).recip();
+        self.probabilities.iter_mut().for_each(|odds| *odds *= scale);
     }
 }
 
-/// Hands `ln α` of each frame, up to a constant, to `visit`, last frame first. Returns the log-likelihood.
-pub(super) fn log_alpha_backwards<E: Emission, F: Float>(
+/// Hands `visit` each frame, last first, with a history and the step of it that holds the frame's `α`.
+/// Returns the log-likelihood.
+pub(super) fn alpha_backwards<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
-    mut visit: impl FnMut(usize, &[f64]),
+    mut visit: impl FnMut(usize, &History<F>, usize),
 ) -> Result<f64> {
     let mut reader = Reader::new(tile, model.backend(), model.states());
-    let (mut history, mut row) = (History::default(), vec![0.0; model.states()]);
+    let mut history = History::default();
     let pass = Forward::new(model.chain().prepared(), tile.lengths());
     let (block_steps, bytes) = (reader.block_steps, pass.bytes_per_step());
     let pass = there_and_back(pass, tile.steps(), block_steps, bytes, |pass, segment, turn| {
@@ -57,8 +74,7 @@ pub(super) fn log_alpha_backwards<E: Emission, F: Float>(
         }
         reader.verdict(model, 0, pass.outcome(0))??;
         for (step, frame) in segment.enumerate().rev().take_while(|_| turn) {
-            history.log_row(step, &mut row);
-            visit(frame, &row);
+            visit(frame, &history, step);
         }
         Ok(())
     })?;
@@ -92,19 +108,35 @@ impl<E: Emission> Hmm<E> {
         // For each next state, its origins and the frame that they are for.
         let mut known = vec![(Origins::default(), None); self.states()];
 
-        let log_likelihood = log_alpha_backwards(self, &tile, |frame, log_alpha| {
-            for path in &mut paths {
+        // A path's probability is a product for as long as that is safe, which saves logarithms.
+        let (mut products, mut log_alpha) = (vec![1.0_f64; count], vec![0.0; self.states()]);
+        let transitions = self.chain().prepared();
+
+        let log_likelihood = alpha_backwards(self, &tile, |frame, history, step| {
+            let plain = history.plain_row(step, self.states()).filter(|_| frame + 1 < tile.steps());
+            if plain.is_none() {
+                history.log_row(step, &mut log_alpha);
+            }
+            for (path, product) in paths.iter_mut().zip(&mut products) {
                 let next = path.states.get(frame + 1).copied();
                 let (origins, made_for) = &mut known[next.unwrap_or(0)];
                 if made_for.replace(frame) != Some(frame) {
-                    origins.set(self.chain().prepared(), log_alpha, next);
+                    match plain.zip(next) {
+                        Some((alpha, next)) => origins.set_plain(transitions, alpha, next),
+                        None => origins.set(transitions, &log_alpha, next),
+                    }
                 }
                 let drawn = draw(rng, &origins.probabilities, 1.0);
                 path.states[frame] = origins.states[drawn];
-                path.log_probability += origins.probabilities[drawn].ln();
+                if *product * origins.probabilities[drawn] < LEAST_PRODUCT {
+                    path.log_probability += std::mem::replace(product, 1.0).ln();
+                }
+                *product *= origins.probabilities[drawn];
             }
         })?;
-        paths.iter_mut().for_each(|path| path.log_probability += log_likelihood);
+        for (path, product) in paths.iter_mut().zip(products) {
+            path.log_probability += product.ln() + log_likelihood;
+        }
         Ok(paths)
     }
 }

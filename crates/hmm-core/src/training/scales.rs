@@ -1,7 +1,7 @@
 //! The location and spread of each column, estimated so that outliers and ties do not move them.
 
 use std::cmp::Ordering;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use crate::emission::Block;
 
@@ -21,11 +21,15 @@ pub(super) struct Scale {
     pub local_spread: f64,
 }
 
+/// The scales of a block, once somebody has asked. Copies of the block can share them.
+#[derive(Clone, Default)]
+pub(super) struct LazyScales(Arc<OnceLock<Arc<Scales>>>);
+
 impl Scales {
-    pub fn of(block: Block<'_>) -> Rc<Self> {
-        block.shared(|| {
-            Self((0..block.width()).map(|column| Scale::of(block.column(column))).collect())
-        })
+    pub fn of(block: Block<'_>) -> Arc<Self> {
+        let each = (0..block.width()).map(|column| Scale::of(block.column(column)));
+        let lazy = block.shared(LazyScales::default);
+        Arc::clone(lazy.0.get_or_init(|| Arc::new(Self(each.collect()))))
     }
 }
 

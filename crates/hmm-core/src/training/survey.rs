@@ -5,6 +5,7 @@ use std::fmt;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use super::scales::LazyScales;
 use crate::emission::{Observation, Trainable};
 use crate::inference::{Piece, gather};
 use crate::{Backend, Error, Float, Hmm, Result};
@@ -21,6 +22,7 @@ pub struct Survey<'a, O: Observation + ?Sized + 'a, F: Float> {
     pub(super) backend: Backend,
     /// The number of frames in the whole corpus.
     pub(super) frames: usize,
+    scales: LazyScales,
 }
 
 impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
@@ -60,7 +62,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
         }
         picks.sort_unstable();
         picks.dedup();
-        Ok(Self { pieces, picks, backend: model.backend(), frames })
+        Ok(Self { pieces, picks, backend: model.backend(), frames, scales: LazyScales::default() })
     }
 
     pub(super) fn frames(&self) -> impl ExactSizeIterator<Item = (&Piece<'a, O, F>, usize)> {
@@ -91,6 +93,9 @@ impl<'a, O: Observation + ?Sized, F: Float> Survey<'a, O, F> {
         gather(&mut store, self.backend, [1, self.picks.len()], true, |position| {
             (&self.pieces[self.picks[position].0], self.picks[position].1)
         })?;
+        if let Some(rows) = O::rows(O::block(&store, self.backend)) {
+            rows.shared(|| self.scales.clone());
+        }
         Ok(store)
     }
 

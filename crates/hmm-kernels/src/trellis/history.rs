@@ -47,6 +47,12 @@ impl<F: Float> History<F> {
         out.iter_mut().enumerate().for_each(|(state, out)| *out = row.ln(state));
     }
 
+    /// The same `α` as plain floats, if none of its sums into a possible state lost anything.
+    pub fn plain_row(&self, step: usize, states: usize) -> Option<&[F]> {
+        let row = self.row(step, Layout::States.row_len::<F>(states));
+        row.exponents.is_empty().then(|| &row.mantissas[..states])
+    }
+
     #[inline]
     pub(super) fn make_room(&mut self, plan: &SumPlan<F>, lanes: usize) {
         let rows = self.capacity.max(1);

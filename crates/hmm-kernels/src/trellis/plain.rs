@@ -103,8 +103,8 @@ pub(super) fn enter<V: Vector>(isa: V::Isa, row: &mut RowMut<'_, V::Float>) -> b
     let bar = V::constant(isa, -f64::from(V::Float::SAFE / 2));
     for line in 0..lines {
         let exponent = V::Wide::get(isa, row.exponents, line);
-        // Zero gives NaN. Any other exponent may be beyond `f32`, but not its difference from itself.
-        let is_possible = V::narrow(exponent - exponent).le(zero);
+        // An exponent beyond `f32` would narrow to that of zero. This is NaN only for a true zero.
+        let is_possible = V::narrow(V::Wide::constant(isa, f64::NEG_INFINITY) - exponent).le(zero);
         if V::any(V::select(is_possible, V::narrow(exponent), zero).lt(bar)) {
             return false;
         }

@@ -97,6 +97,11 @@ impl Transitions {
         &self.graph.sources[self.graph.edges_into(target)]
     }
 
+    /// The probability of each of those moves.
+    pub fn probabilities_into(&self, target: usize) -> &[f64] {
+        &self.graph.probabilities[self.graph.edges_into(target)]
+    }
+
     /// The probability of each of the [`edges`](Self::edges).
     pub fn probabilities(&self) -> &[f64] {
         &self.graph.probabilities

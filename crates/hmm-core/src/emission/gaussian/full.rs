@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::ellipsoid::Ellipsoid;
+use super::metric::Metric;
 use crate::emission::{Block, Emission, Safeguards, Sample, Statistics, Trainable};
 use crate::{Float, IntoMatrix, IntoVector, Result};
 
@@ -82,7 +83,8 @@ impl Emission for Gaussian {
 
     fn log_densities<F: Float>(&self, block: Block<'_>, out: &mut [F]) {
         if !block.has_missing() {
-            return self.ellipsoid.metric.fill(block, self.ellipsoid.whole().log_peak, -0.5, out);
+            let fill = if self.group.is_some() { Metric::fill_tied } else { Metric::fill };
+            return fill(&self.ellipsoid.metric, block, self.ellipsoid.whole().log_peak, -0.5, out);
         }
         self.ellipsoid.measure_all(block, |margin, frames, squared| {
             frames.iter().for_each(|&t| out[t] = F::from_f64(margin.log_peak - 0.5 * squared[t]));

@@ -4,9 +4,10 @@ use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
 use hmm_kernels::{PerFloat, QuadraticForm};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use smallvec::SmallVec;
 
+use super::whitened::Whitener;
 use crate::Float;
 use crate::emission::{Block, in_double};
 
@@ -25,6 +26,9 @@ pub(crate) struct Metric {
     magnification: f64,
     suits_single: bool,
     forms: PerFloat<Lazy<f32>, Lazy<f64>>,
+    whitener: Whitener,
+    /// For whitened frames: the plain distance from `W mean`.
+    whitened: OnceLock<Box<Self>>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +83,8 @@ impl Metric {
             whitening,
             magnification,
             forms: PerFloat::default(),
+            whitener: Whitener::default(),
+            whitened: OnceLock::new(),
         }
     }
 
@@ -117,6 +123,22 @@ impl Metric {
             return in_double(out, |out| self.fill(block, constant, scale, out));
         }
         block.kernels().quadratic(self.form(), block.columns(), constant, scale, out);
+    }
+
+    /// As [`fill`](Self::fill), where other metrics have the same `W`, so that `W x` is shared.
+    pub fn fill_tied<F: Float>(&self, block: Block<'_>, constant: f64, scale: f64, out: &mut [F]) {
+        if let Whitening::Triangular(transposed) = &self.whitening
+            && !self.form::<f64>().is_centered()
+            && let Some(frames) = self.whitener.apply(block, transposed)
+        {
+            let metric = self.whitened.get_or_init(|| {
+                let mean = transposed.tr_mul(&DVector::from_column_slice(&self.mean));
+                Box::new(Self::diagonal(mean.data.into(), &vec![1.0; self.mean.len()]))
+            });
+            let frames = frames.block(block.backend());
+            return in_double(out, |out| metric.fill(frames, constant, scale, out));
+        }
+        self.fill(block, constant, scale, out);
     }
 
     /// For a diagonal metric: `scale` times the sum, over the columns that a frame has, of their

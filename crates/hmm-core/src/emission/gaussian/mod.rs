@@ -8,6 +8,7 @@ mod marginal;
 mod metric;
 mod normal;
 mod spherical;
+mod whitened;
 
 pub use diagonal::DiagonalGaussian;
 pub(crate) use ellipsoid::{Ellipsoid, Margin};
