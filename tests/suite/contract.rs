@@ -118,14 +118,15 @@ impl<'a> Expected<'a> {
     fn new<F: Float>(table: &'a Table, answers: &'a Answers) -> Self {
         let (relative, absolute) = tolerances::<F>();
         let size: f64 = answers.gains.iter().map(|gain| gain.abs().max(1.0)).sum();
-        // The contract covers f32 probabilities only while log-densities are moderate.
-        let covered = !F::IS_SINGLE
-            || table.iter().flatten().all(|value| value.is_infinite() || value.abs() < 1e3);
+        // Beyond the sizes that the contract covers, the log-densities' own rounding shows.
+        let finite = table.iter().flatten().filter(|value| value.is_finite());
+        let largest = finite.fold(0.0, |largest, value| value.abs().max(largest));
+        let excess = (largest / if F::IS_SINGLE { 1e3 } else { 1e7 }).max(1.0);
         Self {
             table,
             answers,
             score_tolerance: relative * size,
-            probability_tolerance: if covered { absolute } else { 1.0 },
+            probability_tolerance: (absolute * excess).min(1.0),
         }
     }
 
