@@ -1,6 +1,6 @@
 //! What only long sequences and extreme values show.
 
-use hmmkit::emission::Gaussian;
+use hmmkit::emission::{DiagonalGaussian, Gaussian};
 use hmmkit::rand::RngExt;
 use hmmkit::{Chain, Hmm, score_matrix, smooth_all, viterbi_all};
 
@@ -84,6 +84,39 @@ fn f32_keeps_nearly_collinear_columns_and_extreme_units() {
         let emissions = [0.0, unit].map(|mean| Gaussian::new([mean, mean], covariance).unwrap());
         let model = Hmm::new(Chain::ergodic(2, 0.9).unwrap(), emissions).unwrap();
         assert_exact(&model, &[random::frames(&mut rng(6), &model, 100)]);
+    }
+}
+
+#[test]
+fn f32_keeps_log_densities_whose_terms_cancel() {
+    // One standard deviation out, the log-densities of the columns sum to about zero.
+    for sds in [[vec![25.0, 25.0], vec![0.0025; 2]], [vec![0.24; 3], vec![0.24; 4]]] {
+        let sds: Vec<f64> = sds.concat().iter().flat_map(|&sd| [sd; 32]).collect();
+        let variances: Vec<_> = sds.iter().map(|sd| sd * sd).collect();
+        let emission = DiagonalGaussian::new(vec![0.0; sds.len()], variances).unwrap();
+        let model = Hmm::new(Chain::ergodic(1, 1.0).unwrap(), [emission]).unwrap();
+        let mut frames: Table = vec![sds.iter().map(|&sd| f64::from(sd as f32)).collect(); 100];
+        assert_exact(&model, std::slice::from_ref(&frames));
+        frames[0][0] = f64::NAN;
+        assert_exact(&model, &[frames]);
+    }
+}
+
+#[test]
+fn many_dropped_terms_do_not_add_up() {
+    // State 0 is reached by one move that plain `f32` keeps, and a thousand that it drops.
+    for kept in [-83.4_f64, -93.4] {
+        let mut rows = vec![vec![0.0; 1000]; 1000];
+        for (state, row) in rows.iter_mut().enumerate() {
+            row[0] = if state == 1 { kept } else { -120.01 }.exp2();
+            row[state] = 1.0;
+        }
+        let reached = rows[1..].iter().map(|row| row[0] / 1000.0).sum::<f64>().ln();
+        let mut table = vec![vec![0.34375; 1000], vec![f64::NEG_INFINITY; 1000]];
+        (table[0][0], table[1][0]) = (f64::NEG_INFINITY, 0.0);
+        let models = [Hmm::precomputed(Chain::new(rows).unwrap())];
+        let score = score_matrix(&models, &corpus::<f32>(&[table], 1000)).unwrap().row(0)[0];
+        assert_close(score, 0.34375 + reached, 2e-6);
     }
 }
 

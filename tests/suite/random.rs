@@ -13,7 +13,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::oracle::Table;
 
 /// On both sides of each bound of plain floats, in both precisions.
-const TINY: &[f64] = &[1e-9, 1e-20, 1e-27, 1e-30, 1e-37, 1e-45, 1e-160, 1e-285, 1e-300, 1e-320];
+const TINY: &[f64] = &[1e-9, 1e-20, 1e-24, 1e-26, 1e-37, 1e-45, 1e-160, 1e-282, 1e-300, 1e-320];
 
 pub fn rng(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)

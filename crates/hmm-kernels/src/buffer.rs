@@ -11,8 +11,9 @@ use crate::{Float, PerFloat};
 
 /// A small buffer has room for `2^class` vectors.
 const CLASSES: usize = 8;
-/// The most that a thread keeps in each precision: of a class or of large ones, and in large ones.
+/// The most buffers that a thread keeps of each class, and of large ones, in each precision.
 const MOST_SPARES: usize = 64;
+/// The most that the large ones may hold together.
 const MOST_SPARE_BYTES: usize = 32 << 20;
 
 #[derive(Default)]

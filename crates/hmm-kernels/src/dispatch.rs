@@ -97,7 +97,7 @@ kernels! { |isa|
     /// For a diagonal `W`: `out[t] = scale · Σₖ (constants[k] + (W (frame t − mean))ₖ²)`, over the
     /// columns that are not NaN.
     fn present_quadratic(form: &QuadraticForm<F>, frames: Columns<'_, F>, constants: &[f64], scale: f64, out: &mut [F]) {
-        quadratic::evaluate_present::<V>(isa, form, frames, (constants, scale), out)
+        quadratic::evaluate_present::<V>(isa, form, frames, constants, scale, out)
     }
 
     /// The weighted mean of the frames and their scatter about it. Returns the total weight.

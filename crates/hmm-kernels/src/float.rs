@@ -36,7 +36,7 @@ pub trait Sealed: Sized + 'static {
     const FLUSH: i32;
     /// A row of plain floats drops what is under `2^-DEPTH`.
     const DEPTH: i32;
-    /// A sum above `2^-SAFE` has lost less than a rounding error to `DEPTH`.
+    /// A sum above `2^-SAFE` has lost about a rounding error at most to `DEPTH`, even from 10,000 states.
     const SAFE: i32;
     /// ln 2, as a part with trailing zero bits and the rest.
     const LN_2: [f64; 2];
@@ -72,7 +72,7 @@ impl Sealed for f32 {
     const BIAS: i32 = 127;
     const FLUSH: i32 = 62;
     const DEPTH: i32 = 120;
-    const SAFE: i32 = 92;
+    const SAFE: i32 = 82;
     const LN_2: [f64; 2] = [0.69140625, 0.0017409305599453094];
     const EXP_SERIES: &'static [f64] = &[
         0.5,
@@ -104,7 +104,7 @@ impl Sealed for f64 {
     const BIAS: i32 = 1023;
     const FLUSH: i32 = 500;
     const DEPTH: i32 = 1010;
-    const SAFE: i32 = 950;
+    const SAFE: i32 = 940;
     const LN_2: [f64; 2] = [0.6931471228599548, 5.7699990475432854e-8];
     const EXP_SERIES: &'static [f64] = &[
         0.5000000000000001,

@@ -141,7 +141,8 @@ pub(crate) fn evaluate_present<V: Vector>(
     isa: V::Isa,
     form: &QuadraticForm<V::Float>,
     frames: Columns<'_, V::Float>,
-    (constants, scale): (&[f64], f64),
+    constants: &[f64],
+    scale: f64,
     out: &mut [V::Float],
 ) {
     let width = constants.len();

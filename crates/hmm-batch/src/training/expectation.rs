@@ -1,16 +1,16 @@
 //! The E-step in parallel, merged along a tree that does not depend on the number of threads.
 
-use std::ops::Range;
-
 use hmm_core::emission::{Observation, Trainable};
 use hmm_core::engine::{Piece, Tile};
 use hmm_core::{Chain, Expectation, Float, Hmm, Result};
 
 use crate::pool::Pool;
 
-/// Less work than this is not worth splitting in two, nor so few frames that the merge would count.
+/// Less work than this is not worth splitting in two.
 const LEAST_WORK: usize = 1 << 18;
-const LEAST_FRAMES: Range<usize> = 64..4096;
+/// Whatever the work, fewer frames do not pay for their merge, and from the second number any do.
+const LEAST_FRAMES: usize = 64;
+const ENOUGH_FRAMES: usize = 4096;
 
 /// Sequences that are ready for E-steps, over all paths or over the best alone.
 pub(super) struct Expecter<'a, O: Observation + ?Sized, F: Float> {
@@ -41,8 +41,9 @@ impl<'a, O: Observation + ?Sized, F: Float> Expecter<'a, O, F> {
             *total += length;
             Some(*total)
         });
-        let work = tiles.first().map_or(1, |tile| tile.work_per_frame(model.states()));
-        let least = (LEAST_WORK / work).clamp(LEAST_FRAMES.start, LEAST_FRAMES.end);
+        let work = tiles.first().map_or(0, |tile| tile.work_per_frame(model.states()))
+            + model.states().pow(2);
+        let least = (LEAST_WORK / work).clamp(LEAST_FRAMES, ENOUGH_FRAMES);
         if tiles.len() == 1 || totals.all(|total| total < least) {
             return Expectation::of_tiles(model, tiles, self.viterbi, &Pool);
         }

@@ -36,10 +36,12 @@ impl Filter {
         let mut filter = stream::Filter::new(model.hmm().clone());
         let start = filter.state().clone();
         self.data.stream(model.reader(&self.data)?, pace, |batch| {
-            // Whole sequences go at once. Parts of one, and one that fails, go a frame at a time.
+            // Whole sequences go at once. Parts of one, and one that fails, go a frame at a time. So
+            // does a pipe, or the last digits would depend on when its lines came.
             let is_whole = |span: &Span| span.frames.start == 0 && span.is_finished;
             let cells = batch.values().len() / batch.width() * model.hmm().states();
-            let at_once = cells <= MOST_CELLS && batch.spans().iter().all(is_whole);
+            let at_once =
+                pace != Pace::Live && cells <= MOST_CELLS && batch.spans().iter().all(is_whole);
             let found = at_once.then(|| filter_all(model.hmm(), batch).ok()).flatten();
             for (index, span) in batch.spans().iter().enumerate() {
                 if let Some(Ok(filtered)) = found.as_ref().map(|found| &found[index]) {

@@ -22,7 +22,8 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
     pub fn each_table<E: Emission<Observation = O>, X: Executor>(
         &mut self,
         model: &Hmm<E>,
-        (steps, executor): (Range<usize>, &X),
+        steps: Range<usize>,
+        executor: &X,
         mut visit: impl FnMut(Range<usize>, Columns<'_, F>) + Send,
     ) -> Result<()> {
         let tile = self.tile;

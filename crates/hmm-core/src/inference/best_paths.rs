@@ -126,7 +126,8 @@ impl<E: Emission> Hmm<E> {
                 let seams = &mut Seams::default();
                 let pass = walk(
                     self,
-                    (&tile, &Serial),
+                    &tile,
+                    &Serial,
                     &mut reader,
                     &mut scores,
                     seams,

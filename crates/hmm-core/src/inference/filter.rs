@@ -81,7 +81,7 @@ pub fn filter_tile<E: Emission, F: Float>(
     let joined = cuts.filter(|_| model.chain().end().is_none()).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let (scores, surprises) =
-                filter_straight(model, (windows, &Serial), &mut seams, shares).ok()?;
+                filter_straight(model, windows, &Serial, &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             Some((seams.join::<F>(windows.lengths(), scores)?, surprises))
         })
@@ -91,7 +91,7 @@ pub fn filter_tile<E: Emission, F: Float>(
     }
     let mut shares = Share::wholes(tables, states);
     let (scores, surprises) =
-        filter_straight(model, (tile, executor), &mut Seams::default(), &mut shares)?;
+        filter_straight(model, tile, executor, &mut Seams::default(), &mut shares)?;
     Ok(scores.into_iter().zip(surprises).collect())
 }
 
@@ -108,7 +108,8 @@ impl Summand for Surprises {
 /// Writes each sequence's share of the probabilities, and gives its score and its own surprises.
 fn filter_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
     seams: &mut Seams,
     shares: &mut [Share<'_, f64>],
 ) -> Result<(Vec<Result<f64, Impossible>>, Surprises)> {
@@ -120,7 +121,7 @@ fn filter_straight<E: Emission, F: Float>(
         shares.iter().map(|share| Vec::with_capacity(share.steps.len())).collect();
     let (mut scales, mut last_totals) = (Vec::new(), vec![0.0; shares.len()]);
 
-    reader.each_table(model, (0..tile.steps(), executor), |steps, table| {
+    reader.each_table(model, 0..tile.steps(), executor, |steps, table| {
         history.keep(steps.len());
         kernels.forward(&mut pass, table, &mut history);
         seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));

@@ -81,14 +81,8 @@ impl<E: Emission> Hmm<E> {
         let (tile, transitions) = (Tile::alone(sequence, self.width())?, self.chain().prepared());
         let mut backward = Backward::new(transitions, tile.lengths(), Some(&[1.0]));
         let counting = (&mut backward, |_, _| true);
-        forward_backward(
-            self,
-            (&tile, &Serial),
-            counting,
-            &mut Seams::default(),
-            |_, _, _| Ok(()),
-        )?
-        .remove(0)?;
+        forward_backward(self, &tile, &Serial, counting, &mut Seams::default(), |_, _, _| Ok(()))?
+            .remove(0)?;
         let mut by_edge = vec![0.0; transitions.edge_count()];
         backward.add_counts(1.0, &mut by_edge);
         let mut counts = DMatrix::zeros(self.states(), self.states());

@@ -10,6 +10,7 @@ use crate::emission::Emission;
 use crate::parameters::{check_paths, draw};
 use crate::{Float, Hmm, Result, Sequence};
 
+/// A smaller product of probabilities moves into a logarithm, long before it could underflow.
 const LEAST_PRODUCT: f64 = 1e-100;
 
 /// `P(state | next state, frames so far)`, for the states that can lead to the next.

@@ -47,9 +47,10 @@ pub fn score_tile<E: Emission, F: Float>(
     let has_cuts = |model: &&Hmm<E>| cuts(model).next().is_some();
     // Several models are better off sharing their frames than halving them.
     let has_halves = matches!(models, [model] if halves::suit(model, tile, executor));
-    // Halves need no halos, and cannot fail.
-    let is_short = has_halves && Windows::lanes(models[0].chain(), tile, executor, F::LANES) == 1;
-    let forgetful = models.iter().find(has_cuts).filter(|_| !is_short);
+    // Halves beat windows that go alone: they have no halos, and no seams that may fail.
+    let prefers_halves =
+        has_halves && Windows::lanes(models[0].chain(), tile, executor, F::LANES) == 1;
+    let forgetful = models.iter().find(has_cuts).filter(|_| !prefers_halves);
     if forgetful.is_none() && !has_halves {
         return score_straight(models, tile, &mut [], scores);
     }

@@ -41,7 +41,7 @@ pub fn smooth_tile<E: Emission, F: Float>(
     let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
-            let scores = smooth_straight(model, (windows, &Serial), &mut seams, shares).ok()?;
+            let scores = smooth_straight(model, windows, &Serial, &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             seams.join::<F>(windows.lengths(), scores)
         })
@@ -51,7 +51,8 @@ pub fn smooth_tile<E: Emission, F: Float>(
     }
     smooth_straight(
         model,
-        (tile, executor),
+        tile,
+        executor,
         &mut Seams::default(),
         &mut Share::wholes(tables, states),
     )
@@ -59,14 +60,16 @@ pub fn smooth_tile<E: Emission, F: Float>(
 
 fn smooth_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
     seams: &mut Seams,
     shares: &mut [Share<'_, f64>],
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let mut backward = Backward::new(model.chain().prepared(), tile.lengths(), None);
     forward_backward(
         model,
-        (tile, executor),
+        tile,
+        executor,
         (&mut backward, |_, _| false),
         seams,
         |_, steps, block| {
@@ -84,7 +87,8 @@ fn smooth_straight<E: Emission, F: Float>(
 /// that begins at `step`.
 pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
     model: &Hmm<E>,
-    (tile, executor): (&'t Tile<'a, E::Observation, F>, &impl Executor),
+    tile: &'t Tile<'a, E::Observation, F>,
+    executor: &impl Executor,
     (backward, is_counted): (&mut Backward<'_, F>, impl Fn(usize, usize) -> bool),
     seams: &mut Seams,
     mut visit: impl FnMut(
@@ -109,7 +113,7 @@ pub(crate) fn forward_backward<'t, 'a, E: Emission, F: Float>(
             history.keep(if turn { segment.len() } else { 0 });
             let values = segment.len() * tile.lanes * (tile.width().unwrap_or(1) + model.states());
             reader.keep_blocks = turn && backward.is_counting() && values <= MOST_KEPT_VALUES;
-            reader.each_table(model, (segment.clone(), executor), |steps, table| {
+            reader.each_table(model, segment.clone(), executor, |steps, table| {
                 kernels.forward(pass, table, &mut history);
                 seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
             })?;

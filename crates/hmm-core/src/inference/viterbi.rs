@@ -76,7 +76,7 @@ impl<'a, O: Observation + ?Sized, F: Float> Tile<'a, O, F> {
     }
 }
 
-/// Decodes each sequence of a tile.
+/// Decodes each sequence of a tile from [`Tile::plan_decoding`].
 ///
 /// # Errors
 /// As [`Hmm::log_likelihood`].
@@ -90,7 +90,7 @@ pub fn decode_tile<E: Emission, F: Float>(
     let joined = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
         let mut states = vec![0; tile.steps()];
         let whole = cut.run(tile, executor, (&mut states, 1), |windows, shares, mut seams| {
-            let paths = decode_straight(model, (windows, &Serial), &mut seams).ok()?;
+            let paths = decode_straight(model, windows, &Serial, &mut seams).ok()?;
             let paths = paths.into_iter().collect::<Result<Vec<_>, _>>().ok()?;
             for (share, path) in shares.iter_mut().zip(&paths) {
                 share.out.copy_from_slice(&path.states[share.steps.clone()]);
@@ -106,20 +106,22 @@ pub fn decode_tile<E: Emission, F: Float>(
     });
     match joined {
         Some(path) => Ok(vec![Ok(path)]),
-        None => decode_straight(model, (tile, executor), &mut Seams::default()),
+        None => decode_straight(model, tile, executor, &mut Seams::default()),
     }
 }
 
 fn decode_straight<E: Emission, F: Float>(
     model: &Hmm<E>,
-    (tile, executor): (&Tile<'_, E::Observation, F>, &impl Executor),
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
     seams: &mut Seams,
 ) -> Result<Vec<Result<Path, Impossible>>> {
     let mut reader = Reader::new(tile, model.backend(), model.states());
     let mut paths: Vec<_> = tile.lengths().iter().map(|&length| vec![0; length]).collect();
     let pass = walk(
         model,
-        (tile, executor),
+        tile,
+        executor,
         &mut reader,
         &mut Scores::default(),
         seams,
@@ -138,7 +140,8 @@ fn decode_straight<E: Emission, F: Float>(
 /// on the way out, and all of its rows on the way back.
 pub(super) fn walk<'a, E: Emission, F: Float>(
     model: &'a Hmm<E>,
-    (tile, executor): (&'a Tile<'_, E::Observation, F>, &impl Executor),
+    tile: &'a Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
     reader: &mut Reader<'_, '_, E::Observation, F>,
     scores: &mut Scores,
     seams: &mut Seams,
@@ -149,7 +152,7 @@ pub(super) fn walk<'a, E: Emission, F: Float>(
     let (block_steps, bytes_per_step) = (reader.block_steps, pass.bytes_per_step());
     there_and_back(pass, tile.steps(), block_steps, bytes_per_step, |pass, segment, turn| {
         scores.keep(if turn { segment.len() } else { 0 });
-        reader.each_table(model, (segment.clone(), executor), |steps, table| {
+        reader.each_table(model, segment.clone(), executor, |steps, table| {
             kernels.viterbi(pass, table, scores);
             seams.note_frontier(steps.end, tile.lengths(), |lane| pass.take_frontier(lane));
         })?;

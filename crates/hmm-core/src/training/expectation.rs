@@ -103,7 +103,8 @@ impl Expectation {
         let mut weights = Vec::new();
         let scores = forward_backward(
             model,
-            (tile, &Serial),
+            tile,
+            &Serial,
             (&mut backward, |lane: usize, step| own[lane].contains(&step)),
             seams,
             |reader, steps, smoothed| {

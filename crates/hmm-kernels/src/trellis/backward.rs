@@ -181,7 +181,7 @@ pub(crate) fn retreat<V: Vector, L: Arrangement>(
                 (if trusted { V::get(isa, next, line) / sum } else { zero }).put(ratios, line);
             }
             let transposed = plan.transposed(transitions);
-            plan.multiply::<V, L>(isa, (transposed, pass.step), (ratios, &mut pass.near), gamma);
+            plan.multiply::<V, L>(isa, transposed, pass.step, ratios, gamma, &mut pass.near);
             for line in (0..lines).rev() {
                 let alpha = plain::<V>(isa, alpha, line);
                 (alpha * counted).put(aligned, line);

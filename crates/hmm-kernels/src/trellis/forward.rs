@@ -89,7 +89,7 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
         if *level {
             let rows = [&mut *predicted.mantissas, alpha.mantissas, &mut all_sums[kept.clone()]];
             plain_top =
-                plain::step::<V, L>(isa, (plan, progress.step), densities, rows, &mut history.near);
+                plain::step::<V, L>(isa, plan, progress.step, densities, rows, &mut history.near);
             if plain_top.is_none() {
                 plain::leave::<V>(isa, &mut predicted);
             }
@@ -111,8 +111,14 @@ pub(crate) fn advance<V: Vector, L: Arrangement>(
                 for line in 0..row_len / V::LEN {
                     super::history::plain::<V>(isa, alpha, line).put(aligned, line);
                 }
-                let row = (&*aligned, &mut history.near);
-                plan.multiply::<V, L>(isa, (&plan.matrix, progress.step), row, sums);
+                plan.multiply::<V, L>(
+                    isa,
+                    &plan.matrix,
+                    progress.step,
+                    aligned,
+                    sums,
+                    &mut history.near,
+                );
                 for (line, sum) in sums.chunks_exact(V::LEN).enumerate() {
                     let mantissa = V::load(isa, sum);
                     let mut sum = Extended { mantissa, exponent: V::Wide::constant(isa, 0.0) };

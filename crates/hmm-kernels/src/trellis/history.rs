@@ -47,7 +47,7 @@ impl<F: Float> History<F> {
         out.iter_mut().enumerate().for_each(|(state, out)| *out = row.ln(state));
     }
 
-    /// The same `α` as plain floats, if none of its sums into a possible state lost anything.
+    /// The same `α` as plain floats, if the step was plain. Every sum into a possible state is then safe.
     pub fn plain_row(&self, step: usize, states: usize) -> Option<&[F]> {
         let row = self.row(step, Layout::States.row_len::<F>(states));
         row.exponents.is_empty().then(|| &row.mantissas[..states])

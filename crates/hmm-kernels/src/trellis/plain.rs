@@ -20,12 +20,13 @@ pub(super) fn safe_sum<V: Vector>(isa: V::Isa) -> V {
     V::constant(isa, two_to(-V::Float::SAFE))
 }
 
-/// The step, and the exponent that it took out of the row. If it may have lost a state, it leaves
-/// `predicted` as it was.
+/// The step, and the exponent that it took out of the row. If it may have lost a state, it gives
+/// `None` and leaves `predicted` as it was.
 #[inline(always)]
 pub(super) fn step<V: Vector, L: Arrangement>(
     isa: V::Isa,
-    (plan, step): (&SumPlan<V::Float>, usize),
+    plan: &SumPlan<V::Float>,
+    step: usize,
     densities: Densities<'_, V::Float, V::Float>,
     [predicted, alpha, sums]: [&mut [V::Float]; 3],
     scratch: &mut Vec<u32>,
@@ -56,7 +57,7 @@ pub(super) fn step<V: Vector, L: Arrangement>(
         V::select(least.le(joint), joint, V::zero(isa)).write(&mut after[line]);
     }
 
-    plan.multiply::<V, L>(isa, (&plan.matrix, step), (alpha, scratch), sums);
+    plan.multiply::<V, L>(isa, &plan.matrix, step, alpha, sums, scratch);
     let (mut smallest, sums, safe) = (V::constant(isa, 1.0), V::lines(sums, count), safe_sum(isa));
     for sum in sums {
         smallest = smallest.min(V::read(isa, sum));
@@ -76,7 +77,7 @@ pub(super) fn step<V: Vector, L: Arrangement>(
     Some((shift + size).widen())
 }
 
-/// Whether each sequence has a possible state, and each of those has an `α` of at least `least`.
+/// Whether each sequence has a possible state, and each possible state an `α` of at least `least`.
 #[inline(always)]
 fn is_whole<V: Vector, L: Arrangement>(
     isa: V::Isa,

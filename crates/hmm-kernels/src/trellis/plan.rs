@@ -200,12 +200,13 @@ impl<F: Float> SumPlan<F> {
     pub fn multiply<V: Vector<Float = F>, L: Arrangement>(
         &self,
         isa: V::Isa,
-        (matrix, step): (&Matrix<F>, usize),
-        (row, scratch): (&[F], &mut Vec<u32>),
+        matrix: &Matrix<F>,
+        step: usize,
+        row: &[F],
         out: &mut [F],
+        scratch: &mut Vec<u32>,
     ) {
-        let only =
-            states_that_count::<V, L>(isa, (row, self.states), self.negligible_share, scratch);
+        let only = states_that_count::<V, L>(isa, row, self.states, self.negligible_share, scratch);
         matrix.multiply::<V, L, SumProduct>(isa, step, row, only, out);
     }
 

@@ -22,7 +22,8 @@ pub(super) fn negligible_share<F: Float>(graph: &Graph) -> Option<f64> {
 #[inline(always)]
 pub(super) fn states_that_count<'f, V: Vector, L: Arrangement>(
     isa: V::Isa,
-    (row, states): (&[V::Float], usize),
+    row: &[V::Float],
+    states: usize,
     negligible_share: Option<f64>,
     found: &'f mut Vec<u32>,
 ) -> Option<&'f [u32]> {

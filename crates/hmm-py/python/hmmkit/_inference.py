@@ -55,7 +55,7 @@ class Inference(Parameters):
         return self.decode(X, lengths).states
 
     def filter(self, X: Any, lengths: Any = None) -> Filtered:
-        """The probabilities and its sequence's score at each frame, without looking ahead."""
+        """The state probabilities and the score so far at each frame, without looking ahead."""
         compiled = self._compiled()
         return Filtered(*compiled.model.filter(compiled.reader.read(X, lengths), self.n_jobs))
 

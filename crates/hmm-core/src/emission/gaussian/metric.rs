@@ -13,6 +13,8 @@ use crate::emission::{Block, in_double};
 
 /// If `W` magnifies rounding errors more than this, `f32` would break the accuracy contract.
 const MOST_MAGNIFICATION: f64 = 64.0;
+/// Above this, the distance may cancel the peak and leave too much of its rounding in `f32`.
+const MOST_LOG_PEAK: f64 = 32.0;
 /// Means and entries of `W` up to this size leave room in `f32` for their products.
 const MOST_SIZE: f64 = 1e15;
 
@@ -75,10 +77,13 @@ impl Metric {
             (MOST_SIZE.recip()..MOST_SIZE).contains(&pivot)
                 && mean.abs() * f64::from(f32::EPSILON) < pivot
         };
+        let log_peak = -pivots.iter().map(|pivot| pivot.ln()).sum::<f64>()
+            - 0.5 * mean.len() as f64 * TAU.ln();
         Self {
-            log_peak: -pivots.iter().map(|pivot| pivot.ln()).sum::<f64>()
-                - 0.5 * mean.len() as f64 * TAU.ln(),
-            suits_single: magnification < MOST_MAGNIFICATION && mean.iter().zip(pivots).all(fits),
+            log_peak,
+            suits_single: magnification < MOST_MAGNIFICATION
+                && log_peak < MOST_LOG_PEAK
+                && mean.iter().zip(pivots).all(fits),
             mean,
             whitening,
             magnification,
@@ -150,10 +155,10 @@ impl Metric {
         scale: f64,
         out: &mut [F],
     ) {
-        if F::IS_SINGLE && !self.suits_single {
-            return in_double(out, |out| self.fill_present(block, constants, scale, out));
-        }
-        block.kernels().present_quadratic(self.form(), block.columns(), constants, scale, out);
+        // Constants of both signs would cancel in `f32`.
+        in_double(out, |out| {
+            block.kernels().present_quadratic(self.form(), block.columns(), constants, scale, out);
+        });
     }
 
     fn form<F: Float>(&self) -> &QuadraticForm<F> {
