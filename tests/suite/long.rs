@@ -108,7 +108,7 @@ fn many_dropped_terms_do_not_add_up() {
     for kept in [-83.4_f64, -93.4] {
         let mut rows = vec![vec![0.0; 1000]; 1000];
         for (state, row) in rows.iter_mut().enumerate() {
-            row[0] = if state == 1 { kept } else { -120.01 }.exp2();
+            row[0] = if state == 999 { kept } else { -120.01 }.exp2();
             row[state] = 1.0;
         }
         let reached = rows[1..].iter().map(|row| row[0] / 1000.0).sum::<f64>().ln();

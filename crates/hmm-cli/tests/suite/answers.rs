@@ -23,6 +23,14 @@ fn the_time_column_is_carried_through() {
 }
 
 #[test]
+fn each_sequence_is_filtered_from_its_own_start() {
+    let desk = Desk::new().with("two.csv", "id,x\na,1\na,5\nb,5\nb,1\nb,5\n");
+    let desk = desk.with("a.csv", "x\n1\n5\n").with("b.csv", "x\n5\n1\n5\n");
+    let high = |file: &str| desk.run(&format!("filter levels.json {file}")).numbers("high");
+    assert_near(&high("two.csv"), &[high("a.csv"), high("b.csv")].concat(), 1e-12);
+}
+
+#[test]
 fn the_report_says_what_was_read() {
     let desk = Desk::new().with("week.csv", WEEK);
     let report = desk.run("score levels.json week.csv").report;
