@@ -175,6 +175,14 @@ fn densities_that_are_read_ahead_report_the_first_fault() {
 }
 
 #[test]
+fn an_empty_sequence_has_no_densities_to_read_ahead() {
+    let emissions = vec![DiagonalGaussian::standard(3000).unwrap(); 100];
+    let model = Hmm::new(Chain::ergodic(100, 0.5).unwrap(), emissions).unwrap();
+    let paths = viterbi_all(&model, &corpus::<f64>(&[Table::new()], 3000)).unwrap();
+    assert_eq!(paths[0].as_ref().map(|path| path.states.len()), Ok(0));
+}
+
+#[test]
 fn what_a_window_scores_in_its_halo_does_not_leak() {
     // Each window starts in state 0, which can hardly emit its first frame.
     let chain = Chain::ergodic(2, 0.9).unwrap().with_initial([1.0, 0.0]).unwrap();

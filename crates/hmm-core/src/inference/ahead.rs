@@ -28,7 +28,7 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
     ) -> Result<()> {
         let tile = self.tile;
         let work = tile.work_per_frame(model.states());
-        if !X::IS_PARALLEL || tile.lanes > 1 || steps.len() < LEAST_WORK / work {
+        if !X::IS_PARALLEL || tile.lanes > 1 || steps.len() <= LEAST_WORK / work {
             for steps in self.blocks(steps) {
                 visit(steps.clone(), self.table(model, steps)?);
             }
@@ -37,10 +37,13 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
         let blocks: Vec<_> = self.blocks(steps).collect();
         let block_bytes = self.block_steps * model.states() * size_of::<F>();
         let len = (ROUND_BYTES / block_bytes).min(blocks.len() / LEAST_ROUNDS).max(1);
+        // Buffers are reused by the thread that drops them, so this one must make them all: the
+        // tables, and whatever the pass makes at its first block.
+        visit(blocks[0].clone(), self.table(model, blocks[0].clone())?);
+        let [mut ready, mut coming] = [(); 2].map(|()| vec![self.table.clone(); len]);
         executor.enter(|| {
-            let [mut ready, mut coming] = [(); 2].map(|()| vec![Buffer::default(); len]);
             let mut taken = &blocks[..0];
-            for round in blocks.chunks(len).chain([&[][..]]) {
+            for round in blocks[1..].chunks(len).chain([&[][..]]) {
                 let pass = || {
                     for (steps, table) in taken.iter().zip(&ready) {
                         visit(steps.clone(), Columns::new(table, steps.len()));
@@ -48,7 +51,8 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
                     Ok(())
                 };
                 executor.join(pass, || fill(model, tile, executor, round, &mut coming)).1?;
-                (taken, ready, coming) = (round, coming, ready);
+                taken = round;
+                std::mem::swap(&mut ready, &mut coming);
             }
             Ok(())
         })
