@@ -4,7 +4,7 @@ use hmm_kernels::trellis::{Forward, History, Probabilities};
 
 use super::reader::Reader;
 use super::windows::{Share, Summand, Windows};
-use super::{Executor, Posterior, Seams, Serial, Tile};
+use super::{Executor, Posterior, Seams, Serial, Tile, may_hold};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -78,7 +78,8 @@ pub fn filter_tile<E: Emission, F: Float>(
     let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
     let (states, cuts) = (model.states(), Windows::cuts(model.chain(), tile, lanes, false));
     // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
-    let joined = cuts.filter(|_| model.chain().end().is_none()).find_map(|cut| {
+    let cuts = cuts.filter(|_| model.chain().end().is_none());
+    let joined = cuts.filter(|&cut| may_hold(model, tile, cut, executor)).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let (scores, surprises) =
                 filter_straight(model, windows, &Serial, &mut seams, shares).ok()?;

@@ -11,6 +11,9 @@ use super::{Executor, Seams, Serial, Tile, halves};
 use crate::emission::Emission;
 use crate::{Error, Float, Hmm, Result, Sequence};
 
+/// With less work a frame, the probe's lone steps take too long beside those of full tiles.
+const LEAST_WORK_TO_PROBE: usize = 256;
+
 impl<E: Emission> Hmm<E> {
     /// The natural logarithm of the probability (or density) of `sequence`.
     ///
@@ -57,14 +60,15 @@ pub fn score_tile<E: Emission, F: Float>(
 
     // The tile is one sequence, and no score is NaN.
     scores.fill(f64::NAN);
-    let open = |scores: &[f64], only_cut: bool| -> (Vec<_>, Vec<_>) {
+    let open = |scores: &[f64], cut: Option<Windows>| -> (Vec<_>, Vec<_>) {
         let open = models.iter().enumerate().filter(|&(index, _)| scores[index].is_nan());
-        open.filter(|(_, model)| !only_cut || has_cuts(model)).unzip()
+        let suits = |model, cut| has_cuts(&model) && may_hold(model, tile, cut, executor);
+        open.filter(|&(_, model)| cut.is_none_or(|cut| suits(model, cut))).unzip()
     };
     for cut in forgetful.into_iter().flat_map(cuts) {
-        let (indices, models) = open(scores, true);
+        let (indices, models) = open(scores, Some(cut));
         if models.is_empty() {
-            break;
+            continue;
         }
         for (index, whole) in indices.into_iter().zip(score_windows(&models, tile, cut, executor)) {
             scores[index] = whole.map_or(f64::NAN, Stretch::score);
@@ -73,11 +77,23 @@ pub fn score_tile<E: Emission, F: Float>(
     if has_halves && scores[0].is_nan() {
         scores[0] = halves::score(&models[0], tile, executor).unwrap_or(f64::NAN);
     }
-    let (indices, models) = open(scores, false);
+    let (indices, models) = open(scores, None);
     let mut rest = vec![0.0; models.len()];
     score_straight(&models, tile, &mut [], &mut rest).map_err(|(k, error)| (indices[k], error))?;
     indices.into_iter().zip(rest).for_each(|(index, score)| scores[index] = score);
     Ok(())
+}
+
+/// Whether a cut is worth trying. One that fails costs a whole pass, so where frames take long, one
+/// seam is tried first.
+pub(crate) fn may_hold<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    cut: Windows,
+    executor: &impl Executor,
+) -> bool {
+    tile.work_per_frame(model.states()) < LEAST_WORK_TO_PROBE
+        || !score_windows(&[model], tile, cut.probe(), executor).is_empty()
 }
 
 /// Each model's forward pass over the windows of one cut, if its seams hold. If none do, nothing.

@@ -119,6 +119,11 @@ impl Windows {
         })
     }
 
+    /// Two short windows at the start of the sequence, with one seam under the same halo.
+    pub(super) fn probe(self) -> Self {
+        Self { frames: 3 * self.halo, lanes: 1, stride: self.halo, overlap: self.halo, ..self }
+    }
+
     /// The same cut of as many whole windows as leave `spare` frames over, and the frames from its
     /// first seam to its last.
     pub fn shortened(self, spare: usize) -> (Self, Range<usize>) {

@@ -9,6 +9,7 @@ use super::moves::MoveCounts;
 use crate::emission::{Block, Trainable};
 use crate::inference::{
     Executor, Reader, Seams, Serial, Summand, Tile, Windows, decode_tile, forward_backward,
+    may_hold,
 };
 use crate::{Error, Float, Hmm, Result};
 
@@ -77,14 +78,16 @@ impl Expectation {
         executor: &impl Executor,
     ) -> Option<(f64, Self)> {
         let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
-        let (whole, found) = Windows::cuts(model.chain(), tile, lanes, true).find_map(|cut| {
-            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
-                let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
-                let mut found = Self::empty(model);
-                let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
-                Some((seams.join::<F>(windows.lengths(), scores)?, found))
-            })
-        })?;
+        let cuts = Windows::cuts(model.chain(), tile, lanes, true);
+        let (whole, found) =
+            cuts.filter(|&cut| may_hold(model, tile, cut, executor)).find_map(|cut| {
+                cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+                    let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
+                    let mut found = Self::empty(model);
+                    let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
+                    Some((seams.join::<F>(windows.lengths(), scores)?, found))
+                })
+            })?;
         Some((whole.score(), found))
     }
 

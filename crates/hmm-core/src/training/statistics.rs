@@ -253,7 +253,9 @@ impl Statistics {
         if weight == 0.0 {
             return;
         }
-        if !self.present.is_empty() {
+        let has_gaps =
+            |present: &[f64], weight| present.iter().fold(false, |any, &own| any | (own != weight));
+        if has_gaps(&self.present, self.weight) || has_gaps(present, weight) {
             for (k, &mean) in mean.iter().enumerate() {
                 self.combine_column(
                     k,
@@ -293,6 +295,7 @@ impl Statistics {
             .zip(mean)
             .for_each(|(ours, &theirs)| *ours = between(*ours, theirs, old, new));
         self.weight = total;
+        self.present.fill(total);
     }
 
     fn combine_column(&mut self, k: usize, weight: f64, mean: f64, variance: f64) {
