@@ -11,6 +11,9 @@ use crate::{Float, Hmm, Observation, Result};
 
 /// Less work does not pay for waking a thread.
 const LEAST_WORK: usize = 1 << 19;
+/// Many narrow densities can take longer to cross between cores than to work out.
+const MOST_NARROW_STATES: usize = 16;
+const LEAST_WIDE: usize = 16;
 /// The first round overlaps with nothing, so there are several; and two of them stay in cache.
 const LEAST_ROUNDS: usize = 8;
 const ROUND_BYTES: usize = 256 << 10;
@@ -28,7 +31,9 @@ impl<O: Observation + ?Sized, F: Float> Reader<'_, '_, O, F> {
     ) -> Result<()> {
         let tile = self.tile;
         let work = tile.work_per_frame(model.states());
-        if !X::IS_PARALLEL || tile.lanes > 1 || steps.len() <= LEAST_WORK / work {
+        let pays = steps.len() > LEAST_WORK / work
+            && (model.states() <= MOST_NARROW_STATES || tile.width() >= Some(LEAST_WIDE));
+        if !(X::IS_PARALLEL && tile.lanes == 1 && pays) {
             for steps in self.blocks(steps) {
                 visit(steps.clone(), self.table(model, steps)?);
             }
