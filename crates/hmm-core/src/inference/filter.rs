@@ -3,8 +3,8 @@
 use hmm_kernels::trellis::{Forward, History, Probabilities};
 
 use super::reader::Reader;
-use super::windows::{Share, Summand, Windows};
-use super::{Executor, Posterior, Seams, Serial, Tile, may_hold};
+use super::windows::{Share, Summand};
+use super::{Executor, Posterior, Seams, Serial, Tile, promising_cuts};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -75,11 +75,10 @@ pub fn filter_tile<E: Emission, F: Float>(
     executor: &impl Executor,
     tables: &mut [&mut [f64]],
 ) -> Result<Vec<Outcome>> {
-    let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
-    let (states, cuts) = (model.states(), Windows::cuts(model.chain(), tile, lanes, false));
+    let states = model.states();
     // Where moves sum to less than one, a seam does not vouch for the surprise that follows it.
-    let cuts = cuts.filter(|_| model.chain().end().is_none());
-    let joined = cuts.filter(|&cut| may_hold(model, tile, cut, executor)).find_map(|cut| {
+    let cuts = model.chain().end().is_none().then(|| promising_cuts(model, tile, executor, false));
+    let joined = cuts.into_iter().flatten().find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let (scores, surprises) =
                 filter_straight(model, windows, &Serial, &mut seams, shares).ok()?;

@@ -32,7 +32,7 @@ pub use posterior::Posterior;
 pub(crate) use reader::Reader;
 pub use sample::Simulation;
 pub use score::score_tile;
-pub(crate) use score::{may_hold, score_windows};
+pub(crate) use score::{promising_cuts, score_windows};
 pub(crate) use seams::Seams;
 pub(crate) use smooth::forward_backward;
 pub use smooth::smooth_tile;

@@ -60,13 +60,13 @@ pub fn score_tile<E: Emission, F: Float>(
 
     // The tile is one sequence, and no score is NaN.
     scores.fill(f64::NAN);
-    let open = |scores: &[f64], cut: Option<Windows>| -> (Vec<_>, Vec<_>) {
-        let open = models.iter().enumerate().filter(|&(index, _)| scores[index].is_nan());
-        let suits = |model, cut| has_cuts(&model) && may_hold(model, tile, cut, executor);
-        open.filter(|&(_, model)| cut.is_none_or(|cut| suits(model, cut))).unzip()
+    let open = |scores: &[f64]| -> Vec<_> {
+        models.iter().enumerate().filter(|&(index, _)| scores[index].is_nan()).collect()
     };
     for cut in forgetful.into_iter().flat_map(cuts) {
-        let (indices, models) = open(scores, Some(cut));
+        let suits =
+            |(_, model): &(usize, &Hmm<E>)| has_cuts(model) && may_hold(model, tile, cut, executor);
+        let (indices, models): (Vec<_>, Vec<_>) = open(scores).into_iter().filter(suits).unzip();
         if models.is_empty() {
             continue;
         }
@@ -77,16 +77,28 @@ pub fn score_tile<E: Emission, F: Float>(
     if has_halves && scores[0].is_nan() {
         scores[0] = halves::score(&models[0], tile, executor).unwrap_or(f64::NAN);
     }
-    let (indices, models) = open(scores, None);
+    let (indices, models): (Vec<_>, Vec<_>) = open(scores).into_iter().unzip();
     let mut rest = vec![0.0; models.len()];
     score_straight(&models, tile, &mut [], &mut rest).map_err(|(k, error)| (indices[k], error))?;
     indices.into_iter().zip(rest).for_each(|(index, score)| scores[index] = score);
     Ok(())
 }
 
+/// The [cuts](Windows::cuts) to try for a pass that begins with the forward recursion.
+pub(crate) fn promising_cuts<E: Emission, F: Float>(
+    model: &Hmm<E>,
+    tile: &Tile<'_, E::Observation, F>,
+    executor: &impl Executor,
+    both_ways: bool,
+) -> impl Iterator<Item = Windows> {
+    let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
+    let cuts = Windows::cuts(model.chain(), tile, lanes, both_ways);
+    cuts.filter(move |&cut| may_hold(model, tile, cut, executor))
+}
+
 /// Whether a cut is worth trying. One that fails costs a whole pass, so where frames take long, one
 /// seam is tried first.
-pub(crate) fn may_hold<E: Emission, F: Float>(
+fn may_hold<E: Emission, F: Float>(
     model: &Hmm<E>,
     tile: &Tile<'_, E::Observation, F>,
     cut: Windows,

@@ -6,8 +6,8 @@ use hmm_kernels::trellis::{Backward, Forward, History, Probabilities};
 
 use super::checkpoints::there_and_back;
 use super::reader::Reader;
-use super::windows::{Share, Windows};
-use super::{Executor, Posterior, Seams, Serial, Tile, may_hold};
+use super::windows::Share;
+use super::{Executor, Posterior, Seams, Serial, Tile, promising_cuts};
 use crate::emission::Emission;
 use crate::{Float, Hmm, Impossible, Result, Sequence};
 
@@ -38,9 +38,7 @@ pub fn smooth_tile<E: Emission, F: Float>(
     tables: &mut [&mut [f64]],
 ) -> Result<Vec<Result<f64, Impossible>>> {
     let states = model.states();
-    let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
-    let cuts = Windows::cuts(model.chain(), tile, lanes, true);
-    let joined = cuts.filter(|&cut| may_hold(model, tile, cut, executor)).find_map(|cut| {
+    let joined = promising_cuts(model, tile, executor, true).find_map(|cut| {
         cut.run(tile, executor, (&mut *tables[0], states), |windows, shares, mut seams| {
             let scores = smooth_straight(model, windows, &Serial, &mut seams, shares).ok()?;
             let scores = scores.into_iter().collect::<Result<Vec<_>, _>>().ok()?;

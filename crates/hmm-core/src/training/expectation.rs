@@ -8,8 +8,7 @@ use super::Statistics;
 use super::moves::MoveCounts;
 use crate::emission::{Block, Trainable};
 use crate::inference::{
-    Executor, Reader, Seams, Serial, Summand, Tile, Windows, decode_tile, forward_backward,
-    may_hold,
+    Executor, Reader, Seams, Serial, Summand, Tile, decode_tile, forward_backward, promising_cuts,
 };
 use crate::{Error, Float, Hmm, Result};
 
@@ -77,17 +76,14 @@ impl Expectation {
         tile: &Tile<'_, E::Observation, F>,
         executor: &impl Executor,
     ) -> Option<(f64, Self)> {
-        let lanes = Windows::lanes(model.chain(), tile, executor, F::LANES);
-        let cuts = Windows::cuts(model.chain(), tile, lanes, true);
-        let (whole, found) =
-            cuts.filter(|&cut| may_hold(model, tile, cut, executor)).find_map(|cut| {
-                cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
-                    let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
-                    let mut found = Self::empty(model);
-                    let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
-                    Some((seams.join::<F>(windows.lengths(), scores)?, found))
-                })
-            })?;
+        let (whole, found) = promising_cuts(model, tile, executor, true).find_map(|cut| {
+            cut.run(tile, executor, (&mut [(); 0], 0), |windows, shares, mut seams| {
+                let own: Vec<_> = shares.iter().map(|share| share.steps.clone()).collect();
+                let mut found = Self::empty(model);
+                let scores = found.add_all_paths(model, windows, &own, &mut seams).ok()?;
+                Some((seams.join::<F>(windows.lengths(), scores)?, found))
+            })
+        })?;
         Some((whole.score(), found))
     }
 
