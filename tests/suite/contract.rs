@@ -118,10 +118,10 @@ impl<'a> Expected<'a> {
     fn new<F: Float>(table: &'a Table, answers: &'a Answers) -> Self {
         let (relative, absolute) = tolerances::<F>();
         let size: f64 = answers.gains.iter().map(|gain| gain.abs().max(1.0)).sum();
-        // Beyond the sizes that the contract covers, the log-densities' own rounding shows.
+        // Beyond the sizes that the contract covers, the rounding of `f32` log-densities shows.
         let finite = table.iter().flatten().filter(|value| value.is_finite());
         let largest = finite.fold(0.0, |largest, value| value.abs().max(largest));
-        let excess = (largest / if F::IS_SINGLE { 1e3 } else { 1e7 }).max(1.0);
+        let excess = if F::IS_SINGLE { (largest / 1e3).max(1.0) } else { 1.0 };
         Self {
             table,
             answers,
